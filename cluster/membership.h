@@ -1,0 +1,27 @@
+#pragma once
+
+#include "cluster/map_store.h"
+
+namespace ridge {
+
+// What a starting node says about itself.
+struct Registration {
+  NodeInfo node;  // `id` and `incarnation` are assigned by the map.
+  ClusterPlan plan;
+  uint64_t cluster_id = 0;  // What its data belongs to; 0 if it has never joined.
+};
+
+// The map after this node's start. Pure. The first node founds the cluster as `new_cluster_id`;
+// the one that completes `plan.expect` places the shards; later ones join and hold nothing. A node
+// that returns gets a new incarnation, and each shard it leads a new epoch, so that no two of its
+// lives write under the same one.
+//
+// Refuses a plan that is invalid or differs from the cluster's, data of another cluster, data whose
+// map is gone, a name registered with another data directory and the reverse.
+absl::StatusOr<ShardMap> WithNodeStarted(ShardMap map, const Registration& registration,
+                                         uint64_t new_cluster_id);
+
+// Records the start in `store`, retrying lost races, and returns the map it wrote.
+absl::StatusOr<ShardMap> Register(MapStore& store, const Registration& registration);
+
+}  // namespace ridge

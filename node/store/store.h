@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+#include "cluster/shard_map.h"
+
+namespace ridge {
+
+// The disk tier of one copy: ordered rows of bytes, changed only by whole cuts. It knows nothing of
+// what rows mean. Thread-safe, with one Writer at a time. Calls block, so they stay off the workers.
+class Store {
+ public:
+  // One atomic change. Destroying it before Commit abandons it.
+  class Writer {
+   public:
+    virtual ~Writer() = default;
+    // Puts and deletes come in strictly rising key order. Errors surface in Commit.
+    virtual void Put(std::string_view key, std::string_view value) = 0;
+    virtual void Delete(std::string_view key) = 0;
+    // Deletes the rows in [from, to) that were there before this change. In any order.
+    virtual void DeleteRange(std::string_view from, std::string_view to) = 0;
+    // On success the change is durable. A crash leaves all of it or none. It has at least one Put.
+    virtual absl::Status Commit() = 0;
+  };
+
+  // Sees the store as it was when the cursor was made.
+  class Cursor {
+   public:
+    virtual ~Cursor() = default;
+    // Moves to the first row at or after `key`.
+    virtual void Seek(std::string_view key) = 0;
+    virtual void Next() = 0;
+    // False at the end, and after an error.
+    virtual bool valid() const = 0;
+    virtual std::string_view key() const = 0;
+    virtual std::string_view value() const = 0;
+    virtual absl::Status status() const = 0;
+  };
+
+  virtual ~Store() = default;
+
+  // The value of each key, in the order asked.
+  virtual absl::StatusOr<std::vector<std::optional<std::string>>> Get(
+      std::span<const std::string> keys) = 0;
+  // A cursor over the rows below `end`.
+  virtual std::unique_ptr<Cursor> Read(std::string_view end) = 0;
+  // May wait while compaction is behind.
+  virtual std::unique_ptr<Writer> Write() = 0;
+};
+
+// Opens a node's stores, which share its caches and threads. Thread-safe; outlives them.
+class StoreFactory {
+ public:
+  virtual ~StoreFactory() = default;
+  // A missing store is created, durably, if `create` is set, and is an error otherwise. Whatever
+  // an opened store holds is durable.
+  virtual absl::StatusOr<std::unique_ptr<Store>> Open(CopyId copy, bool create) = 0;
+};
+
+}  // namespace ridge

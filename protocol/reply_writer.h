@@ -1,0 +1,56 @@
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <string_view>
+
+#include "base/buffer.h"
+
+namespace ridge {
+
+enum class Resp : uint8_t { kV2 = 2, kV3 = 3 };
+
+// Appends replies to a buffer in the client's protocol version, so that callers need not know it.
+class ReplyWriter {
+ public:
+  ReplyWriter(Buffer& out, Resp resp) : out_(out), resp_(resp) {}
+
+  void Ok() { out_.Append("+OK\r\n"); }
+  // Line breaks in `text` become spaces, here and in Error.
+  void Simple(std::string_view text);
+  // `text` starts with its code: "ERR syntax error".
+  void Error(std::string_view text);
+  void Integer(int64_t value) { out_.Commit(PutLine(out_.Reserve(kLineBytes), ':', value)); }
+  void Bulk(std::string_view bytes) {
+    char* at = out_.Reserve(kLineBytes + bytes.size() + 2);
+    at = CopyBytes(PutLine(at, '$', static_cast<int64_t>(bytes.size())), bytes);
+    out_.Commit(CopyBytes(at, "\r\n"));
+  }
+  void Null() { out_.Append(resp_ == Resp::kV3 ? "_\r\n" : "$-1\r\n"); }
+  // Text for people: a verbatim string in RESP3.
+  void Text(std::string_view text);
+
+  // Each is followed by that many elements; a map by that many pairs.
+  void Array(size_t size) { Header('*', size); }
+  void Set(size_t size) { Header(resp_ == Resp::kV3 ? '~' : '*', size); }
+  void Map(size_t pairs) { resp_ == Resp::kV3 ? Header('%', pairs) : Header('*', 2 * pairs); }
+
+  // Bytes that are RESP already.
+  void Raw(std::string_view encoded) { out_.Append(encoded); }
+
+ private:
+  static constexpr size_t kLineBytes = 24;
+
+  static char* PutLine(char* at, char kind, int64_t number) {
+    *at = kind;
+    return CopyBytes(std::to_chars(at + 1, at + kLineBytes - 2, number).ptr, "\r\n");
+  }
+  void Header(char kind, size_t size) {
+    out_.Commit(PutLine(out_.Reserve(kLineBytes), kind, static_cast<int64_t>(size)));
+  }
+
+  Buffer& out_;
+  Resp resp_;
+};
+
+}  // namespace ridge

@@ -1,0 +1,30 @@
+find_package(Catch2 2 REQUIRED)
+pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
+include(Catch)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+list(FILTER support_sources EXCLUDE REGEX "/main\\.cc$")
+add_library(test_support STATIC ${support_sources})
+target_link_libraries(test_support PUBLIC ridge_proxy ridge_node PkgConfig::hiredis Catch2::Catch2)
+
+add_library(test_main OBJECT support/main.cc)
+target_link_libraries(test_main PUBLIC Catch2::Catch2)
+
+# One program per folder of tests. The remaining arguments are the libraries it tests.
+function(ridge_tests name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc)
+  add_executable(${name}_test ${sources})
+  target_link_libraries(${name}_test PRIVATE test_main ${ARGN})
+  catch_discover_tests(${name}_test TEST_PREFIX "${name}: " PROPERTIES TIMEOUT 300)
+endfunction()
+
+ridge_tests(base ridge_base)
+ridge_tests(protocol ridge_protocol)
+ridge_tests(cluster ridge_cluster)
+ridge_tests(node test_support)
+ridge_tests(commands test_support)
+ridge_tests(simulation test_support)
+ridge_tests(system test_support)
+
+target_compile_definitions(test_support PRIVATE RIDGE_PROGRAM="$<TARGET_FILE:ridge>")
+add_dependencies(system_test ridge)
