@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace ridge {
+
+// The longest integer: "-9223372036854775808".
+inline constexpr size_t kMaxIntegerBytes = 20;
+
+// Accepts only the way an integer is printed: no '+', space, leading zero or "-0".
+inline std::optional<int64_t> ParseInteger(std::string_view text) {
+  const bool negative = text.starts_with('-');
+  if (negative) text.remove_prefix(1);
+  // Nineteen digits cannot overflow the unsigned sum.
+  if (text.empty() || text.size() >= kMaxIntegerBytes) return std::nullopt;
+  if (text[0] == '0' && (negative || text.size() > 1)) return std::nullopt;
+  uint64_t magnitude = 0;
+  for (const char c : text) {
+    const unsigned digit = c - '0';
+    if (digit > 9) return std::nullopt;
+    magnitude = magnitude * 10 + digit;
+  }
+  if (magnitude > uint64_t{std::numeric_limits<int64_t>::max()} + negative) return std::nullopt;
+  return static_cast<int64_t>(negative ? 0 - magnitude : magnitude);
+}
+
+inline std::optional<int64_t> CheckedAdd(int64_t a, int64_t b) {
+  int64_t sum = 0;
+  if (__builtin_add_overflow(a, b, &sum)) return std::nullopt;
+  return sum;
+}
+
+inline std::optional<int64_t> CheckedMultiply(int64_t a, int64_t b) {
+  int64_t product = 0;
+  if (__builtin_mul_overflow(a, b, &product)) return std::nullopt;
+  return product;
+}
+
+// Accepts what strtold does, hexadecimal and "inf" included, but no NaN, no space and nothing that
+// overflows or rounds to zero.
+std::optional<long double> ParseLongDouble(std::string_view text);
+
+// A finite value with up to 17 decimals, and no exponent or trailing zero.
+std::string FormatLongDouble(long double value);
+
+}  // namespace ridge
