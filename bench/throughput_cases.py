@@ -1,0 +1,63 @@
+"""The node, cluster and proxy suites. A case is one row: a name and a `Load`."""
+
+from dataclasses import replace
+
+import sides
+from load import NUMBER, VALUE, Load
+from throughput import ThroughputSuite
+
+_KEY = f"counter:{NUMBER}"
+_LONG_KEY = f"{{com.example}}:url:https://www.example.com/articles/{NUMBER}/comments?page=1:views"
+
+_INCR = Load(f"INCR {_KEY}")
+_SET = Load(f"SET {_KEY} {VALUE}")
+_GET = Load(f"GET {_KEY}", fill=_SET.command)
+
+NODE = ThroughputSuite(
+    "One node against Valkey and Redis with `appendfsync always`. The servers are pinned to one "
+    "core and the load to another.",
+    pinned=True,
+    ridge=sides.ridge_node,
+    peers=[sides.valkey, sides.redis],
+    cases={
+        "INCR": _INCR,
+        "INCR, one hot key": Load("INCR hot"),
+        "SET 100 B": _SET,
+        "GET 100 B": _GET,
+        "SET 100 B with EX": Load(f"{_SET.command} EX 3600"),
+        "SET 16 KiB, 10k keys": replace(_SET, value_bytes=16384, keys=10_000),
+        "GET 16 KiB, 10k keys": replace(_GET, value_bytes=16384, keys=10_000),
+        "INCR, long keys in one tag": Load(f"INCR {_LONG_KEY}"),
+        "INCR, 10M keys": replace(_INCR, keys=10_000_000, fill=_INCR.command),
+        "MSET of 4 keys": Load("MSET" + f" {_KEY} {VALUE}" * 4),
+        "MGET of 4 keys": Load("MGET" + f" {_KEY}" * 4, fill=_SET.command),
+        "INCR, no pipeline": replace(_INCR, pipeline=1),
+        "GET, no pipeline": replace(_GET, pipeline=1),
+        "INCR, one client": replace(_INCR, pipeline=1, clients=1),
+    })
+
+CLUSTER = ThroughputSuite(
+    "Three nodes with three synced copies, loaded through one of them, against Valkey with two "
+    "replicas. Valkey gets `WAITAOF 1 2 0` after each pipeline, which is not counted as a request. "
+    "Latency is timed to a pipeline's first reply, so Valkey's p99 leaves out that wait. Nothing "
+    "is pinned.",
+    pinned=False,
+    ridge=sides.ridge_cluster,
+    peers=[sides.valkey_with_replicas],
+    cases={
+        "INCR": _INCR,
+        "SET 100 B": _SET,
+        "INCR, no pipeline": replace(_INCR, pipeline=1),
+    })
+
+PROXY = ThroughputSuite(
+    "`ridge proxy` and one node against twemproxy and Valkey with `appendfsync always`. Proxy and "
+    "store are pinned to one core and the load to another.",
+    pinned=True,
+    ridge=sides.ridge_proxy,
+    peers=[sides.twemproxy],
+    cases={
+        "INCR": _INCR,
+        "GET 100 B": _GET,
+        "INCR, no pipeline": replace(_INCR, pipeline=1),
+    })
