@@ -1,7 +1,8 @@
 #pragma once
 
 // Small text files start with the line "KIND VERSION CHECKSUM", so that damage and a newer format
-// are told apart and refused. The checksum is the body's XXH3 as 16 hex digits.
+// are told apart and refused. The checksum is the body's XXH3, seeded with the version, as 16 hex
+// digits.
 
 #include <string>
 #include <string_view>

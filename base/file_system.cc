@@ -1,0 +1,160 @@
+#include "base/file_system.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+
+namespace ridge {
+namespace {
+
+// Describes errno.
+absl::Status Failure(std::string_view action, std::string_view path) {
+  const int error = errno;
+  return absl::ErrnoToStatus(error, fmt::format("cannot {} {}", action, path));
+}
+
+template <typename Call>
+auto Uninterrupted(Call call) {
+  auto result = call();
+  while (result < 0 && errno == EINTR) result = call();
+  return result;
+}
+
+std::string ParentOf(const std::filesystem::path& path) {
+  return path.has_parent_path() ? path.parent_path().string() : ".";
+}
+
+class PosixFile final : public File {
+ public:
+  static absl::StatusOr<std::unique_ptr<PosixFile>> Open(const std::string& path, int flags) {
+    const int fd = Uninterrupted([&] { return open(path.c_str(), flags | O_CLOEXEC, 0600); });
+    if (fd < 0) return Failure("open", path);
+    return std::make_unique<PosixFile>(fd, path);
+  }
+
+  PosixFile(int fd, std::string path) : fd_(fd), path_(std::move(path)) {}
+  PosixFile(const PosixFile&) = delete;
+  PosixFile& operator=(const PosixFile&) = delete;
+  ~PosixFile() override { close(fd_); }
+
+  int fd() const { return fd_; }
+
+  absl::Status Write(uint64_t offset, std::string_view bytes) override {
+    while (!bytes.empty()) {
+      const ssize_t written =
+          Uninterrupted([&] { return pwrite(fd_, bytes.data(), bytes.size(), offset); });
+      if (written < 0) return Failure("write", path_);
+      bytes.remove_prefix(written);
+      offset += written;
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Sync() override {
+    if (Uninterrupted([&] { return fdatasync(fd_); }) < 0) return Failure("sync", path_);
+    return absl::OkStatus();
+  }
+
+ private:
+  const int fd_;
+  const std::string path_;
+};
+
+class PosixFileSystem final : public FileSystem {
+ public:
+  absl::StatusOr<std::unique_ptr<File>> Open(const std::string& path, Access access) override {
+    RIDGE_ASSIGN_OR_RETURN(auto file, PosixFile::Open(path, O_WRONLY | O_CREAT));
+    // A disk that refuses stays buffered, which is slower but as safe.
+    if (access == Access::kDirect) fcntl(file->fd(), F_SETFL, O_DIRECT);
+    return file;
+  }
+
+  absl::StatusOr<std::string> Read(const std::string& path) override {
+    RIDGE_ASSIGN_OR_RETURN(const auto file, PosixFile::Open(path, O_RDONLY));
+    struct stat facts = {};
+    if (fstat(file->fd(), &facts) < 0) return Failure("read", path);
+    std::string contents;
+    contents.reserve(facts.st_size);
+    std::array<char, 16 * kBlockBytes> chunk;
+    while (true) {
+      const ssize_t got =
+          Uninterrupted([&] { return read(file->fd(), chunk.data(), chunk.size()); });
+      if (got < 0) return Failure("read", path);
+      if (got == 0) return contents;
+      contents.append(chunk.data(), got);
+    }
+  }
+
+  absl::StatusOr<std::vector<std::string>> List(const std::string& directory) override {
+    std::vector<std::string> names;
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(directory, error), end; !error && entry != end;
+         entry.increment(error)) {
+      names.push_back(entry->path().filename());
+    }
+    if (error) return absl::ErrnoToStatus(error.value(), "cannot list " + directory);
+    return names;
+  }
+
+  absl::Status Rename(const std::string& from, const std::string& to) override {
+    const std::string action = fmt::format("rename {} to", from);
+    return rename(from.c_str(), to.c_str()) < 0 ? Failure(action, to) : absl::OkStatus();
+  }
+
+  absl::Status Link(const std::string& from, const std::string& to) override {
+    const std::string action = fmt::format("link {} to", from);
+    return link(from.c_str(), to.c_str()) < 0 ? Failure(action, to) : absl::OkStatus();
+  }
+
+  absl::Status Remove(const std::string& path) override {
+    return std::remove(path.c_str()) < 0 ? Failure("remove", path) : absl::OkStatus();
+  }
+
+  absl::Status CreateDirectories(const std::string& path) override {
+    std::filesystem::path prefix;
+    for (const std::filesystem::path& part : std::filesystem::path(path)) {
+      prefix /= part;
+      const bool created = mkdir(prefix.c_str(), 0700) == 0;
+      if (!created && errno != EEXIST) return Failure("create directory", prefix.native());
+      // One that exists may come from a process that died before this sync. It may as well lie in
+      // a parent that is unreadable or cannot be synced, and then it is not of our making.
+      const absl::Status synced = SyncDirectory(ParentOf(prefix));
+      const bool foreign = absl::IsPermissionDenied(synced) || absl::IsInvalidArgument(synced);
+      if (created || !foreign) RIDGE_RETURN_IF_ERROR(synced);
+    }
+    return PosixFile::Open(path, O_RDONLY | O_DIRECTORY).status();
+  }
+
+  absl::Status SyncDirectory(const std::string& path) override {
+    RIDGE_ASSIGN_OR_RETURN(const auto directory, PosixFile::Open(path, O_RDONLY | O_DIRECTORY));
+    if (Uninterrupted([&] { return fsync(directory->fd()); }) < 0) return Failure("sync", path);
+    return absl::OkStatus();
+  }
+};
+
+}  // namespace
+
+FileSystem& SystemFiles() {
+  static PosixFileSystem files;
+  return files;
+}
+
+absl::Status ReplaceFile(FileSystem& files, const std::string& path, std::string_view contents) {
+  const std::string temporary = path + ".tmp";
+  // Open keeps what a crash left there, which may be longer than `contents`.
+  const absl::Status removed = files.Remove(temporary);
+  if (!absl::IsNotFound(removed)) RIDGE_RETURN_IF_ERROR(removed);
+  RIDGE_ASSIGN_OR_RETURN(const auto file, files.Open(temporary, FileSystem::Access::kBuffered));
+  RIDGE_RETURN_IF_ERROR(file->Write(0, contents));
+  RIDGE_RETURN_IF_ERROR(file->Sync());
+  RIDGE_RETURN_IF_ERROR(files.Rename(temporary, path));
+  return files.SyncDirectory(ParentOf(path));
+}
+
+}  // namespace ridge
