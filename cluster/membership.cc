@@ -1,0 +1,121 @@
+#include "cluster/membership.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/random.h"
+#include "cluster/placement.h"
+
+namespace ridge {
+namespace {
+
+constexpr size_t kMaxNameBytes = 255;
+// Each lost race is another node's win, so this outlasts the largest cluster starting at once.
+constexpr int kMaxAttempts = 10 * kMaxExpectedNodes;
+
+bool IsPlainText(std::string_view text) {
+  return text.size() <= kMaxNameBytes &&
+         std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~'; });
+}
+
+absl::Status CheckNode(const NodeInfo& node) {
+  if (node.name.empty() || !IsPlainText(node.name)) {
+    return absl::InvalidArgumentError(fmt::format(
+        "--name must be 1 to {} printable ASCII characters, without spaces", kMaxNameBytes));
+  }
+  if (!IsPlainText(node.peer_host)) {
+    return absl::InvalidArgumentError("--peer-bind must be an address");
+  }
+  if (node.workers < 1 || node.workers > kMaxWorkers) {
+    return absl::InvalidArgumentError(
+        fmt::format("--threads must be from 1 to {}, not {}", kMaxWorkers, node.workers));
+  }
+  return absl::OkStatus();
+}
+
+std::string AsFlags(const ClusterPlan& plan) {
+  return fmt::format("--expect {} --copies {} --shards {}", plan.expect, plan.copies, plan.shards);
+}
+
+absl::Status CheckBelongs(const ShardMap& map, const Registration& registration) {
+  const NodeInfo& node = registration.node;
+  if (registration.cluster_id != 0 && registration.cluster_id != map.cluster_id) {
+    return absl::FailedPreconditionError(fmt::format(
+        "the data directory belongs to cluster {:x}, not {:x}; use another --dir or --map",
+        registration.cluster_id, map.cluster_id));
+  }
+  if (registration.plan != map.plan) {
+    return absl::FailedPreconditionError(
+        fmt::format("the cluster was founded with {}, not {}; start with the same values",
+                    AsFlags(map.plan), AsFlags(registration.plan)));
+  }
+  for (const NodeInfo& known : map.nodes) {
+    if (known.name == node.name && known.disk_id != node.disk_id) {
+      return absl::FailedPreconditionError(fmt::format(
+          "node {} is registered with another data directory; use that --dir, or another --name",
+          node.name));
+    }
+    if (known.name != node.name && known.disk_id == node.disk_id) {
+      return absl::FailedPreconditionError(
+          fmt::format("the data directory belongs to node {0}, not {1}; use --name {0}, or "
+                      "another --dir",
+                      known.name, node.name));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<ShardMap> WithNodeStarted(ShardMap map, const Registration& registration,
+                                         uint64_t new_cluster_id) {
+  RIDGE_RETURN_IF_ERROR(CheckPlan(registration.plan));
+  RIDGE_RETURN_IF_ERROR(CheckNode(registration.node));
+  if (map.cluster_id == 0) {
+    if (registration.cluster_id != 0) {
+      return absl::FailedPreconditionError(
+          fmt::format("the data directory belongs to cluster {:x}, whose map is gone; point --map "
+                      "at that map or restore it, or use an empty --dir",
+                      registration.cluster_id));
+    }
+    map.cluster_id = new_cluster_id;
+    map.plan = registration.plan;
+  }
+  RIDGE_RETURN_IF_ERROR(CheckBelongs(map, registration));
+
+  NodeInfo node = registration.node;
+  const auto known = std::ranges::find(map.nodes, node.name, &NodeInfo::name);
+  if (known == map.nodes.end()) {
+    node.id = NodeId{map.next_id++};
+    node.incarnation = 1;
+    map.nodes.push_back(std::move(node));
+    const bool completes = !map.formed() && std::ssize(map.nodes) == map.plan.expect;
+    return completes ? WithShardsPlaced(std::move(map)) : std::move(map);
+  }
+
+  node.id = known->id;
+  node.incarnation = known->incarnation + 1;
+  *known = std::move(node);
+  for (ShardConfig& shard : map.shards) {
+    if (shard.primary() == known->id) shard.epoch = Epoch{static_cast<uint64_t>(shard.epoch) + 1};
+  }
+  return map;
+}
+
+absl::StatusOr<ShardMap> Register(MapStore& store, const Registration& registration) {
+  for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
+    RIDGE_ASSIGN_OR_RETURN(std::optional<ShardMap> current, store.ReadNewer(0));
+    RIDGE_ASSIGN_OR_RETURN(ShardMap next, WithNodeStarted(std::move(current).value_or(ShardMap()),
+                                                          registration, RandomId()));
+    const absl::StatusOr<uint64_t> version = store.CompareAndSwap(next);
+    if (absl::IsAborted(version.status())) continue;
+    RIDGE_ASSIGN_OR_RETURN(next.version, version);
+    return next;
+  }
+  return absl::UnavailableError(
+      fmt::format("the map at {} changed under {} attempts to register; start this node again",
+                  store.url(), kMaxAttempts));
+}
+
+}  // namespace ridge
