@@ -1,0 +1,134 @@
+#include "node/store/rocks_store.h"
+
+#include <catch2/catch.hpp>
+#include <random>
+
+#include "base/file_system.h"
+#include "node/store/rocks_options.h"
+#include "tests/node/store_rows.h"
+#include "tests/support/scratch_directory.h"
+#include "tests/support/status_checks.h"
+
+namespace ridge {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr CopyId kCopy{7};
+
+struct OnDisk {
+  absl::Status Reopen(bool create = false) {
+    store.reset();
+    RIDGE_ASSIGN_OR_RETURN(store, stores->Open(kCopy, create));
+    return absl::OkStatus();
+  }
+
+  std::vector<std::string> Files(std::string_view part = "") const {
+    std::vector<std::string> names = Must(SystemFiles().List(scratch / "7"));
+    std::erase_if(names, [&](const std::string& name) { return name.find(part) == name.npos; });
+    return names;
+  }
+
+  ScratchDirectory scratch;
+  std::unique_ptr<StoreFactory> stores = MakeRocksStores(scratch.path());
+  std::unique_ptr<Store> store = Must(stores->Open(kCopy, true));
+};
+
+TEST_CASE_METHOD(OnDisk, "a missing store is an error unless it may be created") {
+  CHECK_THAT(ErrorOf(stores->Open(CopyId{8}, false)), Catch::Contains(scratch / "8 is missing"));
+  CHECK_FALSE(fs::exists(scratch / "8"));
+  Must(CommitRows(*store, {{"a", "1"}}));
+  Must(Reopen(/*create=*/true));
+  CHECK(Must(AllRows(*store)) == Rows{{"a", "1"}});
+}
+
+TEST_CASE_METHOD(OnDisk, "a store answers in the order asked") {
+  Must(CommitRows(*store, {{"a", "1"}, {"c", ""}}));
+  const std::vector<std::string> keys = {"c", "b", "a", "c"};
+  CHECK(Must(store->Get(keys)) == std::vector<std::optional<std::string>>{"", {}, "1", ""});
+  CHECK(Must(store->Get({})).empty());
+}
+
+TEST_CASE_METHOD(OnDisk, "a cursor stops at its end and misses later changes") {
+  Must(CommitRows(*store, {{"a", "1"}, {"b", "2"}, {"d", "3"}}));
+  const auto cursor = store->Read(std::string("d"));
+  Must(CommitRows(*store, {{"b", "new"}, {"c", "new"}}));
+  CHECK(Must(RowsUnder(*cursor, "aa")) == Rows{{"b", "2"}});
+}
+
+TEST_CASE_METHOD(OnDisk, "an abandoned or misordered change leaves nothing") {
+  auto writer = store->Write();
+  writer->Put("b", "1");
+  if (GENERATE(false, true)) {
+    writer->Put("a", "2");
+    writer->Put("c", "3");
+    CHECK_THAT(MessageOf(writer->Commit()), Catch::Contains(scratch / "7"));
+  }
+  writer.reset();
+  CHECK(Must(AllRows(*store)).empty());
+  CHECK(Files(".tmp").empty());
+}
+
+TEST_CASE_METHOD(OnDisk, "opening removes leftover drafts and writes no LOG") {
+  scratch.Put("7/draft-9.tmp", "half a table");
+  Must(Reopen());
+  CHECK(Files(".tmp").empty());
+  CHECK(Files("LOG").empty());
+}
+
+TEST_CASE_METHOD(OnDisk,
+                 "range deletions spare their own change, through compaction and reopening") {
+  std::mt19937 random(GENERATE(1, 2));
+  std::vector<std::string> keys;
+  for (int i = 100; i < 160; ++i) keys.push_back(std::to_string(i));
+  Rows model;
+  // More changes than level 0 may hold, so the loop cannot end without compactions.
+  constexpr int kChanges = 3 * kMaxLevel0Files;
+  for (int change = 0; change < kChanges; ++change) {
+    auto writer = store->Write();
+    for (int ranges = random() % 4; ranges > 0; --ranges) {
+      const std::string& from = keys[random() % keys.size()];
+      const std::string& to = keys[random() % keys.size()];
+      writer->DeleteRange(from, to);
+      std::erase_if(model, [&](const auto& row) { return from <= row.first && row.first < to; });
+    }
+    for (const std::string& key : keys) {
+      if (key == "130" || random() % 4 == 0) {
+        writer->Put(key, model[key] = std::to_string(change));
+      } else if (random() % 8 == 0) {
+        writer->Delete(key);
+        model.erase(key);
+      }
+    }
+    Must(writer->Commit());
+    writer.reset();
+    if (change % 18 == 17) Must(Reopen());
+
+    REQUIRE(Must(AllRows(*store)) == model);
+    const auto values = Must(store->Get(keys));
+    Rows found;
+    for (size_t i = 0; i < keys.size(); ++i) {
+      if (values[i]) found[keys[i]] = *values[i];
+    }
+    REQUIRE(found == model);
+  }
+  CHECK(Files(".sst").size() < kChanges / 2);
+}
+
+TEST_CASE_METHOD(OnDisk, "a store that lost a file, or the end of one, is refused and left alone") {
+  Must(CommitRows(*store, {{"a", "1"}}));
+  const fs::path manifest = scratch / ("7/" + Files("MANIFEST").at(0));
+  const size_t older_size = fs::file_size(manifest);
+  Must(CommitRows(*store, {{"b", "2"}}));
+  store.reset();
+  SECTION("the last record of the MANIFEST") { fs::resize_file(manifest, older_size); }
+  SECTION("a whole file") {
+    fs::remove(scratch / ("7/" + Files(GENERATE("CURRENT", "MANIFEST", "SEAL", ".sst")).at(0)));
+  }
+  const std::vector<std::string> before = Files();
+  CHECK_THAT(MessageOf(Reopen(/*create=*/true)), Catch::Contains(scratch / "7"));
+  CHECK_THAT(Files(), Catch::UnorderedEquals(before));
+}
+
+}  // namespace
+}  // namespace ridge
