@@ -27,6 +27,10 @@ class RequestParser {
   size_t consumed() const { return consumed_; }
   // After kError: the text of the error reply, such as "ERR Protocol error: invalid bulk length".
   const std::string& error() const { return error_; }
+  // The memory that it holds for words.
+  size_t scratch_bytes() const {
+    return args_.capacity() * sizeof(std::string_view) + unquoted_.capacity();
+  }
 
  private:
   // How far an incomplete command has been checked. Offsets, since the input may move.

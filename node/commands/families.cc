@@ -1,0 +1,31 @@
+#include "node/commands/families.h"
+
+#include <vector>
+
+#include "base/logging.h"
+
+namespace ridge {
+namespace {
+
+[[gnu::cold]] std::vector<ShardHandler> HandlersById() {
+  std::vector<ShardHandler> handlers(CommandTable().size());
+  for (const auto family :
+       {StringCommands(), SubstringCommands(), MultiStringCommands(), CounterCommands(),
+        ExpiryCommands(), KeyCommands(), KeyspaceCommands()}) {
+    for (const ShardBinding& binding : family) {
+      const CommandSpec* spec = FindCommand(binding.name);
+      RIDGE_CHECK(spec != nullptr && handlers[spec->id()] == nullptr);
+      handlers[spec->id()] = binding.handler;
+    }
+  }
+  return handlers;
+}
+
+}  // namespace
+
+ShardHandler FindShardHandler(CommandId id) {
+  static const std::vector<ShardHandler> handlers = HandlersById();
+  return id < handlers.size() ? handlers[id] : nullptr;
+}
+
+}  // namespace ridge

@@ -1,0 +1,19 @@
+#pragma once
+
+// Each family of commands lives in one file and lists its handlers here.
+
+#include <span>
+
+#include "node/commands/call.h"
+
+namespace ridge {
+
+std::span<const ShardBinding> StringCommands();
+std::span<const ShardBinding> SubstringCommands();
+std::span<const ShardBinding> MultiStringCommands();
+std::span<const ShardBinding> CounterCommands();
+std::span<const ShardBinding> ExpiryCommands();
+std::span<const ShardBinding> KeyCommands();
+std::span<const ShardBinding> KeyspaceCommands();
+
+}  // namespace ridge

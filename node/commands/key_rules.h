@@ -1,0 +1,56 @@
+#pragma once
+
+// Rules about keys that several families of commands share.
+
+#include <string_view>
+
+#include "node/commands/call.h"
+#include "protocol/errors.h"
+#include "protocol/set_options.h"
+
+namespace ridge {
+
+// Answers WRONGTYPE and returns false unless `key` is a string or missing.
+inline bool RequireString(Call& call, const KeyRef& key) {
+  if (key.Holds(ValueType::kString)) [[likely]] {
+    return true;
+  }
+  call.Fail(kWrongType);
+  return false;
+}
+
+// Gives an existing key a deadline, or deletes it if that moment has come.
+inline void ExpireAt(Call& call, KeyRef& key, UnixMs deadline) {
+  if (deadline <= call.keys().now()) return key.Delete();
+  key.SetDeadline(deadline);
+}
+
+// Returns whether the key had a deadline.
+inline bool RemoveDeadline(KeyRef& key) {
+  if (key.deadline() == kNoDeadline) return false;
+  key.SetDeadline(kNoDeadline);
+  return true;
+}
+
+// Whether `key` meets the options' NX, XX or IFEQ.
+inline bool MeetsCondition(const KeyRef& key, const SetOptions& options) {
+  using Condition = SetOptions::Condition;
+  if (options.condition == Condition::kNone) return true;
+  if (options.condition == Condition::kNx) return !key.exists();
+  return key.exists() && (options.condition == Condition::kXx || key.bytes() == options.expected);
+}
+
+// Stores `bytes` with the options' expiry. A deadline that has come deletes the key instead.
+inline void StoreString(Call& call, KeyRef& key, std::string_view bytes,
+                        const SetOptions& options) {
+  if (options.expiry != SetOptions::Expiry::kDeadline) {
+    key.SetString(bytes,
+                  options.expiry == SetOptions::Expiry::kKeep ? key.deadline() : kNoDeadline);
+  } else if (options.deadline > call.keys().now()) {
+    key.SetString(bytes, options.deadline);
+  } else {
+    key.Delete();
+  }
+}
+
+}  // namespace ridge
