@@ -13,6 +13,7 @@
 #include <limits>
 
 #include "base/logging.h"
+#include "node/store/rocks_read_watch.h"
 
 namespace ridge {
 namespace {
@@ -70,6 +71,7 @@ rocksdb::Options SharedRocksOptions(rocksdb::Env& env) {
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(TableOptions()));
   options.compression = rocksdb::kLZ4Compression;
   options.paranoid_checks = true;
+  options.statistics = MakeReadWatch();
   options.max_bgerror_resume_count = 0;
 
   options.rate_limiter.reset(rocksdb::NewGenericRateLimiter(kCompactionBytesPerSecond));

@@ -5,6 +5,7 @@
 
 #include "node/store/rocks_database.h"
 #include "node/store/rocks_options.h"
+#include "node/store/rocks_read_watch.h"
 
 namespace ridge {
 namespace {
@@ -64,18 +65,35 @@ class RocksCursor final : public Store::Cursor {
     rows_.reset(database.db().NewIterator(options));
   }
 
-  void Seek(std::string_view key) override { rows_->Seek(key); }
-  void Next() override { rows_->Next(); }
-  bool valid() const override { return rows_->Valid(); }
+  void Seek(std::string_view key) override {
+    Move([&] { rows_->Seek(key); });
+  }
+  void Next() override {
+    Move([&] { rows_->Next(); });
+  }
+  bool valid() const override { return !read_failed_ && rows_->Valid(); }
   std::string_view key() const override { return rows_->key().ToStringView(); }
   std::string_view value() const override { return rows_->value().ToStringView(); }
-  absl::Status status() const override { return database_.Check(rows_->status()); }
+
+  absl::Status status() const override {
+    const bool unreported = read_failed_ && rows_->status().ok();
+    return database_.Check(unreported ? rocksdb::Status::Corruption("a table cannot be read")
+                                      : rows_->status());
+  }
 
  private:
+  template <typename Step>
+  void Move(Step step) {
+    const uint64_t before = FailedReadsOnThisThread();
+    step();
+    read_failed_ |= FailedReadsOnThisThread() != before;
+  }
+
   const RocksDatabase& database_;
   const std::string end_;
   const rocksdb::Slice bound_;
   std::unique_ptr<rocksdb::Iterator> rows_;
+  bool read_failed_ = false;
 };
 
 class RocksStore final : public Store {

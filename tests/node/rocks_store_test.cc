@@ -1,5 +1,6 @@
 #include "node/store/rocks_store.h"
 
+#include <algorithm>
 #include <catch2/catch.hpp>
 #include <random>
 
@@ -56,6 +57,26 @@ TEST_CASE_METHOD(OnDisk, "a cursor stops at its end and misses later changes") {
   CHECK(Must(RowsUnder(*cursor, "aa")) == Rows{{"b", "2"}});
 }
 
+TEST_CASE_METHOD(OnDisk, "a cold scan crosses more files than may be open, and many blocks") {
+  std::mt19937 random(1);
+  Rows all;
+  for (int file = 100; file < 180; ++file) {
+    Rows rows;
+    // The first file is large enough for read-ahead and a partitioned index.
+    for (int row = 0; row < (file == 100 ? 8000 : 10); ++row) {
+      std::string& value = rows[fmt::format("{}:{:0200}", file, row)];
+      value.resize(row % 1000 == 9 ? 40'000 : 300);
+      if (row % 200 < 100) std::ranges::generate(value, [&] { return random(); });
+    }
+    Must(CommitRows(*store, rows));
+    all.merge(rows);
+  }
+  store.reset();
+  stores = MakeRocksStores(scratch.path());
+  Must(Reopen());
+  CHECK((Must(AllRows(*store)) == all));
+}
+
 TEST_CASE_METHOD(OnDisk, "an abandoned or misordered change leaves nothing") {
   auto writer = store->Write();
   writer->Put("b", "1");
@@ -105,12 +126,7 @@ TEST_CASE_METHOD(OnDisk,
     if (change % 18 == 17) Must(Reopen());
 
     REQUIRE(Must(AllRows(*store)) == model);
-    const auto values = Must(store->Get(keys));
-    Rows found;
-    for (size_t i = 0; i < keys.size(); ++i) {
-      if (values[i]) found[keys[i]] = *values[i];
-    }
-    REQUIRE(found == model);
+    REQUIRE(Must(RowsNamed(*store, keys)) == model);
   }
   CHECK(Files(".sst").size() < kChanges / 2);
 }

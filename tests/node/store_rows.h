@@ -22,6 +22,15 @@ inline absl::StatusOr<Rows> RowsUnder(Store::Cursor& cursor, std::string_view fr
   return rows;
 }
 
+inline absl::StatusOr<Rows> RowsNamed(Store& store, const std::vector<std::string>& keys) {
+  RIDGE_ASSIGN_OR_RETURN(const auto values, store.Get(keys));
+  Rows rows;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (values[i]) rows[keys[i]] = *values[i];
+  }
+  return rows;
+}
+
 inline absl::StatusOr<Rows> AllRows(Store& store) { return RowsUnder(*store.Read("\xff")); }
 
 }  // namespace ridge
