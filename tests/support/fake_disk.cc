@@ -1,0 +1,248 @@
+#include "tests/support/fake_disk.h"
+
+#include <rocksdb/env.h>
+
+#include <cerrno>
+#include <filesystem>
+
+#include "base/logging.h"
+#include "tests/support/fake_disk_env.h"
+#include "tests/support/fake_disk_inode.h"
+
+namespace ridge {
+namespace {
+
+absl::Status Failure(int error, const std::string& path) {
+  return absl::ErrnoToStatus(error, "cannot use " + path);
+}
+
+std::vector<std::string> PartsOf(const std::string& path) {
+  std::vector<std::string> parts;
+  for (const auto& part : std::filesystem::path("/" + path).lexically_normal().relative_path()) {
+    if (!part.empty()) parts.push_back(part);
+  }
+  return parts;
+}
+
+std::shared_ptr<FakeInode> NewDirectory() {
+  return std::make_shared<FakeInode>(FakeInode{.is_directory = true});
+}
+
+}  // namespace
+
+// A name in a directory that exists.
+struct FakeDisk::Place {
+  std::shared_ptr<FakeInode> parent;  // Null for the root.
+  std::string name;
+  std::shared_ptr<FakeInode> inode;  // Null if the name is free.
+};
+
+class FakeDisk::OpenFile final : public Handle {
+ public:
+  OpenFile(FakeDisk& disk, std::shared_ptr<FakeInode> inode, std::string path, Access access)
+      : disk_(disk), inode_(std::move(inode)), path_(std::move(path)), access_(access) {}
+
+  absl::Status Write(uint64_t offset, std::string_view bytes) override {
+    const std::lock_guard lock(disk_.mutex_);
+    const uint64_t bits = offset | bytes.size() | reinterpret_cast<uintptr_t>(bytes.data());
+    if (access_ == Access::kDirect && bits % kBlockBytes != 0) {
+      return absl::InvalidArgumentError("misaligned direct write to " + path_);
+    }
+    RIDGE_RETURN_IF_ERROR(disk_.CheckWritable(path_));
+    inode_->Write(offset, bytes);
+    return disk_.Step();
+  }
+
+  absl::Status Sync() override {
+    const std::lock_guard lock(disk_.mutex_);
+    return disk_.SyncInode(*inode_, path_);
+  }
+
+  std::string ReadAt(uint64_t offset, size_t size) const override {
+    const std::lock_guard lock(disk_.mutex_);
+    return inode_->bytes.Read(offset, size);
+  }
+
+  uint64_t size() const override {
+    const std::lock_guard lock(disk_.mutex_);
+    return inode_->bytes.size();
+  }
+
+  void Truncate() override {
+    const std::lock_guard lock(disk_.mutex_);
+    if (size() == 0) return;
+    inode_->Truncate();
+    disk_.Step().IgnoreError();
+  }
+
+ private:
+  FakeDisk& disk_;
+  const std::shared_ptr<FakeInode> inode_;
+  const std::string path_;
+  const Access access_;
+};
+
+FakeDisk::FakeDisk() : root_(NewDirectory()), env_(MakeFakeDiskEnv(*this)) {}
+
+FakeDisk::~FakeDisk() = default;
+
+uint64_t FakeDisk::steps() const {
+  const std::lock_guard lock(mutex_);
+  return steps_;
+}
+
+void FakeDisk::OnStep(std::function<void()> hook) {
+  const std::lock_guard lock(mutex_);
+  hook_ = std::move(hook);
+}
+
+std::unique_ptr<FakeDisk> FakeDisk::AfterPowerCut(Loss loss, uint64_t seed) const {
+  const std::lock_guard lock(mutex_);
+  auto disk = std::make_unique<FakeDisk>();
+  disk->root_ = TreeAfterCrash(*root_, loss, seed);
+  return disk;
+}
+
+void FakeDisk::IgnoreSyncs(PathFilter filter) {
+  const std::lock_guard lock(mutex_);
+  ignores_sync_ = std::move(filter);
+}
+
+void FakeDisk::FailWrites(PathFilter filter) {
+  const std::lock_guard lock(mutex_);
+  fails_ = std::move(filter);
+}
+
+void FakeDisk::FlipByte(const std::string& path, uint64_t offset) {
+  const std::lock_guard lock(mutex_);
+  const absl::StatusOr<Place> place = LocateExisting(path);
+  RIDGE_CHECK(place.ok() && offset < place->inode->bytes.size());
+  for (FileImage* image : {&place->inode->bytes, &place->inode->synced_bytes}) {
+    std::string byte = image->Read(offset, 1);
+    for (char& bits : byte) bits = ~bits;
+    image->Write(offset, byte);
+  }
+}
+
+absl::StatusOr<std::unique_ptr<File>> FakeDisk::Open(const std::string& path, Access access) {
+  return OpenHandle(path, /*create=*/true, access);
+}
+
+absl::StatusOr<std::unique_ptr<FakeDisk::Handle>> FakeDisk::OpenHandle(const std::string& path,
+                                                                       bool create, Access access) {
+  const std::lock_guard lock(mutex_);
+  if (create) AddName(path, std::make_shared<FakeInode>()).IgnoreError();
+  RIDGE_ASSIGN_OR_RETURN(const Place place, LocateExisting(path));
+  if (place.inode->is_directory) return Failure(EISDIR, path);
+  return std::make_unique<OpenFile>(*this, place.inode, path, access);
+}
+
+absl::StatusOr<std::string> FakeDisk::Read(const std::string& path) {
+  RIDGE_ASSIGN_OR_RETURN(const auto file, OpenHandle(path, /*create=*/false));
+  return file->ReadAt(0, SIZE_MAX);
+}
+
+absl::StatusOr<std::vector<std::string>> FakeDisk::List(const std::string& directory) {
+  const std::lock_guard lock(mutex_);
+  RIDGE_ASSIGN_OR_RETURN(const Place place, LocateExisting(directory));
+  if (!place.inode->is_directory) return Failure(ENOTDIR, directory);
+  std::vector<std::string> names;
+  // Backwards, to trip a caller that counts on sorted names.
+  for (const auto& [name, inode] : place.inode->names) names.insert(names.begin(), name);
+  return names;
+}
+
+absl::Status FakeDisk::Rename(const std::string& from, const std::string& to) {
+  const std::lock_guard lock(mutex_);
+  RIDGE_ASSIGN_OR_RETURN(const Place source, LocateExisting(from));
+  RIDGE_ASSIGN_OR_RETURN(const Place target, Locate(to));
+  if (source.inode == target.inode) return Step();
+  if (target.inode && !target.inode->names.empty()) return Failure(ENOTEMPTY, to);
+  if (source.parent == target.parent) {
+    source.parent->ChangeNames({{source.name, nullptr}, {target.name, source.inode}});
+  } else {
+    source.parent->ChangeNames({{source.name, nullptr}});
+    target.parent->ChangeNames({{target.name, source.inode}});
+  }
+  return Step();
+}
+
+absl::Status FakeDisk::Link(const std::string& from, const std::string& to) {
+  const std::lock_guard lock(mutex_);
+  RIDGE_ASSIGN_OR_RETURN(const Place source, LocateExisting(from));
+  return source.inode->is_directory ? Failure(EPERM, from) : AddName(to, source.inode);
+}
+
+absl::Status FakeDisk::Remove(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  RIDGE_ASSIGN_OR_RETURN(const Place place, LocateExisting(path));
+  if (!place.parent || !place.inode->names.empty()) return Failure(ENOTEMPTY, path);
+  place.parent->ChangeNames({{place.name, nullptr}});
+  return Step();
+}
+
+absl::Status FakeDisk::MakeDirectory(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  return AddName(path, NewDirectory());
+}
+
+absl::Status FakeDisk::CreateDirectories(const std::string& path) {
+  std::filesystem::path prefix = path.starts_with('/') ? "/" : "";
+  for (const std::string& part : PartsOf(path)) {
+    const std::string parent = prefix.empty() ? "." : prefix.string();
+    prefix /= part;
+    const absl::Status made = MakeDirectory(prefix);
+    if (!absl::IsAlreadyExists(made)) RIDGE_RETURN_IF_ERROR(made);
+    RIDGE_RETURN_IF_ERROR(SyncDirectory(parent));
+  }
+  return List(path).status();
+}
+
+absl::Status FakeDisk::SyncDirectory(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  RIDGE_ASSIGN_OR_RETURN(const Place place, LocateExisting(path));
+  return place.inode->is_directory ? SyncInode(*place.inode, path) : Failure(ENOTDIR, path);
+}
+
+absl::StatusOr<FakeDisk::Place> FakeDisk::Locate(const std::string& path) const {
+  Place place{.inode = root_};
+  for (const std::string& part : PartsOf(path)) {
+    if (!place.inode) return Failure(ENOENT, path);
+    if (!place.inode->is_directory) return Failure(ENOTDIR, path);
+    const auto found = place.inode->names.find(part);
+    place = {place.inode, part, found == place.inode->names.end() ? nullptr : found->second};
+  }
+  return place;
+}
+
+absl::StatusOr<FakeDisk::Place> FakeDisk::LocateExisting(const std::string& path) const {
+  RIDGE_ASSIGN_OR_RETURN(Place place, Locate(path));
+  if (!place.inode) return Failure(ENOENT, path);
+  return place;
+}
+
+absl::Status FakeDisk::AddName(const std::string& path, std::shared_ptr<FakeInode> inode) {
+  RIDGE_ASSIGN_OR_RETURN(const Place place, Locate(path));
+  if (place.inode) return Failure(EEXIST, path);
+  place.parent->ChangeNames({{place.name, std::move(inode)}});
+  return Step();
+}
+
+absl::Status FakeDisk::CheckWritable(const std::string& path) const {
+  return fails_ && fails_(path) ? Failure(EIO, path) : absl::OkStatus();
+}
+
+absl::Status FakeDisk::SyncInode(FakeInode& inode, const std::string& path) {
+  RIDGE_RETURN_IF_ERROR(CheckWritable(path));
+  if (!ignores_sync_ || !ignores_sync_(path)) inode.Sync();
+  return Step();
+}
+
+// Ends every mutating operation that succeeds.
+absl::Status FakeDisk::Step() {
+  ++steps_;
+  if (hook_) hook_();
+  return absl::OkStatus();
+}
+
+}  // namespace ridge
