@@ -1,0 +1,21 @@
+#include <catch2/catch.hpp>
+
+#include "node/commands/call.h"
+
+namespace ridge {
+namespace {
+
+TEST_CASE("every command that is routed by its keys has a shard handler") {
+  for (const CommandSpec& spec : CommandTable()) {
+    CAPTURE(spec.name);
+    if (spec.route == Route::kKeys) CHECK(FindShardHandler(spec.id()) != nullptr);
+    if (spec.route == Route::kRouter) CHECK(FindShardHandler(spec.id()) == nullptr);
+  }
+}
+
+TEST_CASE("an id beyond the table has no handler") {
+  CHECK(FindShardHandler(CommandTable().size()) == nullptr);
+}
+
+}  // namespace
+}  // namespace ridge

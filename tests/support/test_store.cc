@@ -1,0 +1,72 @@
+#include "tests/support/test_store.h"
+
+#include <fmt/format.h>
+
+#include "base/logging.h"
+#include "node/commands/call.h"
+#include "node/keyspace/effect.h"
+#include "protocol/inline_words.h"
+
+namespace ridge::test_store {
+
+Answer::Answer(const std::string& bytes)
+    : resp(fmt::format("${}\r\n{}\r\n", bytes.size(), bytes)) {}
+
+std::ostream& operator<<(std::ostream& out, const Answer& answer) {
+  return out << fmt::format("{:?}", answer.resp);
+}
+
+Answer Wire(std::string_view resp) {
+  Answer answer;
+  answer.resp = resp;
+  return answer;
+}
+
+Answer Simple(std::string_view text) { return Wire(fmt::format("+{}\r\n", text)); }
+
+Answer Error(std::string_view text) { return Wire(fmt::format("-{}\r\n", text)); }
+
+Answer Array(std::initializer_list<Answer> elements) {
+  Answer array = Wire(fmt::format("*{}\r\n", elements.size()));
+  for (const Answer& element : elements) array.resp += element.resp;
+  return array;
+}
+
+Answer TestStore::Run(std::string_view line) {
+  std::string storage;
+  std::vector<std::string_view> words;
+  RIDGE_CHECK(SplitInlineWords(line, storage, words));
+  return RunWords({words.begin(), words.end()});
+}
+
+Answer TestStore::RunWords(const std::vector<std::string>& words) {
+  const std::vector<std::string_view> args(words.begin(), words.end());
+  Buffer out;
+  ReplyWriter reply(out, resp_);
+  if (const CommandSpec* spec = ResolveCommand(args, reply)) {
+    const ShardHandler handler = FindShardHandler(spec->id());
+    RIDGE_CHECK(handler != nullptr);
+    attempt_.Begin(keyspace_, 0, now_);
+    Call call(*spec, args, attempt_, reply);
+    handler(call);
+    RIDGE_CHECK(!attempt_.doomed());
+  }
+  wrote_ = keyspace_.open_bytes() > 0;
+  if (wrote_) {
+    keyspace_.Seal();
+    keyspace_.Committed(keyspace_.newest());
+  }
+  return Wire(out.view());
+}
+
+void TestStore::PutOtherType(std::string_view key) {
+  constexpr auto kOtherType = static_cast<ValueType>(2);
+  RunWords({"DEL", std::string(key)});
+  Buffer effects;
+  AppendEffect(
+      effects,
+      {.kind = Effect::Kind::kWrite, .key = key, .after = {.type = kOtherType, .bytes = "7"}});
+  keyspace_.Apply(keyspace_.newest() + 1, now_, effects.view());
+}
+
+}  // namespace ridge::test_store
