@@ -84,7 +84,7 @@ bool RequestParser::TakeWholeArray(std::string_view input) {
 RequestParser::Outcome RequestParser::CheckArray(std::string_view input) {
   std::string_view line;
   if (progress_.words_left == 0) {
-    const Outcome header = TakeHeader(input, "too big mbulk count string", line);
+    const Outcome header = TakeHeader(input, '*', "too big mbulk count string", line);
     if (header != Outcome::kCommand) return header;
     const std::optional<int64_t> count = ParseInteger(line.substr(1));
     if (!count || *count > int64_t{kMaxArguments}) return Fail("invalid multibulk length");
@@ -97,10 +97,8 @@ RequestParser::Outcome RequestParser::CheckArray(std::string_view input) {
   }
   for (; progress_.words_left > 0; --progress_.words_left) {
     if (progress_.body_bytes < 0) {
-      const char* const kind = input.data() + progress_.next;
-      const Outcome header = TakeHeader(input, "too big bulk count string", line);
+      const Outcome header = TakeHeader(input, '$', "too big bulk count string", line);
       if (header != Outcome::kCommand) return header;
-      if (*kind != '$') return Fail(fmt::format("expected '$', got '{}'", *kind));
       const std::optional<int64_t> size = ParseInteger(line.substr(1));
       if (!size || *size < 0 || *size > int64_t{kMaxValueBytes}) return Fail("invalid bulk length");
       progress_.body_bytes = *size;
@@ -136,12 +134,15 @@ RequestParser::Outcome RequestParser::FindLine(std::string_view input, char end,
   return Outcome::kCommand;
 }
 
-RequestParser::Outcome RequestParser::TakeHeader(std::string_view input, std::string_view too_long,
+RequestParser::Outcome RequestParser::TakeHeader(std::string_view input, char kind,
+                                                 std::string_view too_long,
                                                  std::string_view& line) {
   const Outcome found = FindLine(input, '\r', too_long, line);
   if (found != Outcome::kCommand) return found;
   const size_t line_end = progress_.next + line.size();
   if (input.size() < line_end + 2) return Outcome::kNeedMore;
+  const char given = input[progress_.next];
+  if (given != kind) return Fail(fmt::format("expected '{}', got '{}'", kind, given));
   if (!IsLineEnd(input.data() + line_end)) return Fail(kBadLineEnd);
   progress_.next = line_end + 2;
   progress_.searched = 0;

@@ -48,7 +48,8 @@ class RequestParser {
   // These give kCommand when their part is complete.
   Outcome FindLine(std::string_view input, char end, std::string_view too_long,
                    std::string_view& line);
-  Outcome TakeHeader(std::string_view input, std::string_view too_long, std::string_view& line);
+  Outcome TakeHeader(std::string_view input, char kind, std::string_view too_long,
+                     std::string_view& line);
   Outcome Fail(std::string_view reason);
 
   bool resuming_ = false;

@@ -84,6 +84,7 @@ TEST_CASE("a malformed request gets Redis' protocol error") {
       {"*01\r\n$1\r\na\r\n", "invalid multibulk length"},
       {"*" + std::to_string(kMaxArguments + 1) + "\r\n", "invalid multibulk length"},
       {"*1\r\n:1\r\n", "expected '$', got ':'"},
+      {"*1\r\n:1\rx", "expected '$', got ':'"},
       {"*1\r\n$-1\r\n", "invalid bulk length"},
       {"*1\r\n$01\r\na\r\n", "invalid bulk length"},
       {"*1\r\n$18446744073709551617\r\na\r\n", "invalid bulk length"},
