@@ -7,6 +7,8 @@
 namespace ridge::test_store {
 namespace {
 
+using namespace std::string_literals;
+
 TEST_CASE("APPEND creates or extends a string") {
   TestStore store;
   CHECK(store.Run("STRLEN k") == 0);
@@ -14,7 +16,7 @@ TEST_CASE("APPEND creates or extends a string") {
   CHECK(store.Run("GET k") == "");
   CHECK(store.Run("APPEND k ab") == 2);
   CHECK(store.Run(R"(APPEND k "\x00c")") == 4);
-  CHECK(store.Run("GET k") == "ab\0c");
+  CHECK(store.Run("GET k") == "ab\0c"s);
   CHECK(store.Run("STRLEN k") == 4);
 }
 
@@ -23,7 +25,7 @@ TEST_CASE("SETRANGE overwrites in place and pads with zeros") {
   CHECK(store.Run("SETRANGE k 2 xyz") == 5);
   CHECK(store.Run("SETRANGE k 3 Y") == 5);
   CHECK(store.Run("SETRANGE k 6 w") == 7);
-  CHECK(store.Run("GET k") == "\0\0xYz\0w");
+  CHECK(store.Run("GET k") == "\0\0xYz\0w"s);
 }
 
 TEST_CASE("SETRANGE with no bytes writes nothing, at any offset") {

@@ -23,8 +23,7 @@ struct Answer {
   template <std::integral Integer>
   Answer(Integer value) : resp(":" + std::to_string(value) + "\r\n") {}
   Answer(const std::string& bytes);
-  template <size_t kSize>
-  Answer(const char (&literal)[kSize]) : Answer(std::string(literal, kSize - 1)) {}
+  Answer(const char* text) : Answer(std::string(text)) {}
   // NOLINTEND(google-explicit-constructor)
 
   bool operator==(const Answer&) const = default;
