@@ -2,16 +2,15 @@
 
 #include <fmt/core.h>
 #include <rocksdb/db.h>
-#include <rocksdb/listener.h>
 #include <rocksdb/snapshot.h>
 
 #include <algorithm>
 #include <charconv>
 #include <chrono>
-#include <mutex>
 #include <optional>
 #include <thread>
 
+#include "node/store/rocks_failures.h"
 #include "node/store/rocks_options.h"
 
 namespace ridge {
@@ -34,30 +33,8 @@ std::optional<uint64_t> FindSeal(const std::vector<std::string>& names) {
 
 }  // namespace
 
-// Keeps the first background failure, which is final.
-class RocksDatabase::FailureListener final : public rocksdb::EventListener {
- public:
-  void OnBackgroundError(rocksdb::BackgroundErrorReason, rocksdb::Status* status) override {
-    const std::lock_guard lock(mutex_);
-    if (first_.ok()) first_ = *status;
-  }
-
-  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason, rocksdb::Status, bool* retry) override {
-    *retry = false;
-  }
-
-  rocksdb::Status first() {
-    const std::lock_guard lock(mutex_);
-    return first_;
-  }
-
- private:
-  std::mutex mutex_;
-  rocksdb::Status first_;
-};
-
 RocksDatabase::RocksDatabase(std::string directory)
-    : directory_(std::move(directory)), failures_(std::make_shared<FailureListener>()) {}
+    : directory_(std::move(directory)), failures_(std::make_shared<RocksFailures>()) {}
 
 RocksDatabase::~RocksDatabase() = default;
 
@@ -70,6 +47,8 @@ absl::StatusOr<std::unique_ptr<RocksDatabase>> RocksDatabase::Open(const rocksdb
   rocksdb::Options options = shared;
   ForwardRocksLog(options, directory);
   options.listeners.push_back(database->failures_);
+  database->env_ = KeepTablesAfterFailure(*shared.env, database->failures_);
+  options.env = database->env_.get();
 
   std::vector<std::string> names;
   const rocksdb::Status listed = options.env->GetChildren(directory, &names);

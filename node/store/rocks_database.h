@@ -8,11 +8,14 @@
 
 namespace rocksdb {
 class DB;
+class Env;
 struct Options;
 class Status;
 }  // namespace rocksdb
 
 namespace ridge {
+
+class RocksFailures;
 
 // One RocksDB that changes only by ingesting files, and the directory around it. Only node/store/
 // includes this. Destruction interrupts compaction.
@@ -44,8 +47,6 @@ class RocksDatabase {
   absl::Status Ingest(const std::string& draft);
 
  private:
-  class FailureListener;
-
   absl::Status Create(rocksdb::Options options, const std::string& parent,
                       const std::vector<std::string>& leftovers);
   absl::Status Reopen(const rocksdb::Options& options, const std::vector<std::string>& names);
@@ -56,7 +57,8 @@ class RocksDatabase {
   std::string SealPath(uint64_t sequence) const;
 
   const std::string directory_;
-  const std::shared_ptr<FailureListener> failures_;
+  const std::shared_ptr<RocksFailures> failures_;
+  std::unique_ptr<rocksdb::Env> env_;
   std::unique_ptr<rocksdb::DB> db_;
   uint64_t sealed_ = 0;
   uint64_t drafts_ = 0;

@@ -184,6 +184,29 @@ TEST_CASE_METHOD(OnFakeDisk, "a commit that cannot be written fails and changes 
   CHECK(Outcomes(CrashesNow()) == std::set{Rows{{"a", "1"}}});
 }
 
+TEST_CASE_METHOD(OnFakeDisk, "a disk that fails at any step of a commit leaves all of it or none") {
+  const Rows before = {{"a", "1"}};
+  const Rows after = {{"a", "2"}};
+  for (uint64_t healthy_steps = 0;; ++healthy_steps) {
+    CAPTURE(healthy_steps);
+    Open();
+    Must(CommitRows(*store, before));
+    const uint64_t failing_from = disk.steps() + healthy_steps;
+    disk.FailWrites([=, this](const std::string&) { return disk.steps() >= failing_from; });
+    const bool committed = CommitRows(*store, after).ok();
+    store.reset();
+    disk.FailWrites(nullptr);
+    for (const Rows& rows : Outcomes(CrashesNow())) {
+      REQUIRE((rows == after || (rows == before && !committed)));
+    }
+    if (committed) break;
+    // A new store keeps compaction, whose steps would count too, out of the next round.
+    for (const std::string& name : Must(disk.List("/stores/7"))) {
+      Must(disk.Remove("/stores/7/" + name));
+    }
+  }
+}
+
 TEST_CASE_METHOD(OnFakeDisk, "commits fail rather than wait for a compaction that has failed") {
   Open();
   // Cuts and compactions both sync .sst files, but only compactions start one under that name.
