@@ -1,0 +1,42 @@
+#include "base/thread_executor.h"
+
+#include <pthread.h>
+
+namespace ridge {
+
+void NameThisThread(const std::string& name) { pthread_setname_np(pthread_self(), name.c_str()); }
+
+ThreadExecutor::ThreadExecutor(const std::string& name)
+    : thread_([this, name] {
+        NameThisThread(name);
+        while (Task task = Next()) task();
+      }) {}
+
+void ThreadExecutor::Post(Task task) {
+  {
+    const std::lock_guard lock(mutex_);
+    tasks_.push_back(std::move(task));
+  }
+  changed_.notify_one();
+}
+
+Task ThreadExecutor::Next() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return stopping_ || !tasks_.empty(); });
+  if (stopping_) return nullptr;
+  Task task = std::move(tasks_.front());
+  tasks_.pop_front();
+  return task;
+}
+
+void ThreadExecutor::Stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_one();
+  if (thread_.joinable()) thread_.join();
+  tasks_.clear();
+}
+
+}  // namespace ridge
