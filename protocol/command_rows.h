@@ -122,6 +122,7 @@ inline constexpr CommandSpec kRows[] = {
     {"config", -2, kContainer, Route::kRouter, kNoKeys, "server", "Commands about settings."},
     {"config|get", -3, 0, Route::kRouter, kNoKeys, "server",
      "Read the settings that match patterns."},
+    {"config|help", 2, 0, Route::kRouter, kNoKeys, "server", "List the sub-commands of CONFIG."},
     {"ridge", -2, kContainer, Route::kRouter, kNoKeys, "server", "Commands about the cluster."},
     {"ridge|status", 2, 0, Route::kCluster, kNoKeys, "server",
      "Report the nodes, the shards and their health as JSON."},

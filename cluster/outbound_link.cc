@@ -1,0 +1,44 @@
+#include "cluster/outbound_link.h"
+
+#include "base/logging.h"
+
+namespace ridge {
+
+Link* OutboundLink::Dial() {
+  const NodeInfo* node = caller_.map->FindNode(endpoint_.node);
+  if (node == nullptr || caller_.loop.clock().Now() < redial_at_) return nullptr;
+  Link::Handler& handler = *this;
+  link_ =
+      std::make_unique<Link>(caller_.loop, caller_.dialer.Dial(*node, endpoint_.worker), handler);
+  const Hello hello{.cluster_id = caller_.map->cluster_id,
+                    .to = node->id,
+                    .from = caller_.node,
+                    .caller = caller_.id};
+  link_->Send(MessageType::kHello, [&](Buffer& out) { hello.AppendTo(out); });
+  return link_.get();
+}
+
+bool OutboundLink::OnMessage(MessageType type, std::string_view body) {
+  if (welcomed_) return handler_.OnMessage(type, body);
+  if (type == MessageType::kRefusal && std::exchange(refusal_, body) != body) {
+    Log(Severity::kError, "a peer refuses to talk: {}", body);
+  }
+  if (type != MessageType::kWelcome) return false;
+  welcomed_ = true;
+  refusal_.clear();
+  handler_.OnWelcome();
+  return true;
+}
+
+void OutboundLink::OnClosed(std::string_view reason) {
+  const NodeInfo* node = caller_.map->FindNode(endpoint_.node);
+  if (std::exchange(welcomed_, false) && node != nullptr) {
+    Log(Severity::kWarning, "lost the link to node {}, worker {}: {}", node->name, endpoint_.worker,
+        reason);
+  }
+  link_.reset();
+  redial_at_ = caller_.loop.clock().Now() + kRedialAfter;
+  handler_.OnLost();
+}
+
+}  // namespace ridge

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "cluster/dialer.h"
+#include "cluster/hello.h"
+#include "protocol/link.h"
+
+namespace ridge {
+
+// What all the outbound links of one router or worker share. It outlives them.
+struct Caller {
+  Loop& loop;
+  Dialer& dialer;
+  NodeId node{};  // 0 for a router.
+  uint64_t id = 0;
+  std::shared_ptr<const ShardMap> map;
+};
+
+// A link to one endpoint, dialled when it is needed and again after it breaks.
+class OutboundLink final : private Link::Handler {
+ public:
+  static constexpr Duration kRedialAfter{50};
+
+  class Handler {
+   public:
+    virtual ~Handler() = default;
+    virtual void OnWelcome() {}
+    // As in Link::Handler.
+    virtual bool OnMessage(MessageType, std::string_view) { return false; }
+    // What was sent may or may not have arrived.
+    virtual void OnLost() = 0;
+  };
+
+  OutboundLink(const Caller& caller, Endpoint endpoint, Handler& handler)
+      : caller_(caller), endpoint_(endpoint), handler_(handler) {}
+
+  // The link, which may still be connecting, or null if it broke a moment ago.
+  Link* Get() { return link_ ? link_.get() : Dial(); }
+  bool welcomed() const { return welcomed_; }
+
+ private:
+  Link* Dial();
+  bool OnMessage(MessageType type, std::string_view body) override;
+  void OnClosed(std::string_view reason) override;
+
+  const Caller& caller_;
+  Endpoint endpoint_;
+  Handler& handler_;
+  std::unique_ptr<Link> link_;
+  bool welcomed_ = false;
+  Instant redial_at_;
+  std::string refusal_;  // The last one, so that it is logged once.
+};
+
+}  // namespace ridge

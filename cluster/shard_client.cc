@@ -1,0 +1,100 @@
+#include "cluster/shard_client.h"
+
+#include <algorithm>
+
+#include "base/random.h"
+
+namespace ridge {
+namespace {
+
+constexpr std::string_view kTryAgain =
+    "-TRYAGAIN the shard is unavailable and the command was not applied; see RIDGE STATUS\r\n";
+constexpr std::string_view kUncertain =
+    "-UNCERTAIN the shard did not answer and the command may have been applied\r\n";
+
+}  // namespace
+
+ShardClient::ShardClient(Loop& loop, Dialer& dialer, Duration timeout)
+    : caller_{.loop = loop, .dialer = dialer, .id = RandomId()},
+      timeout_(timeout),
+      shard_of_slot_(kSlots),
+      retry_(loop, [this] { Retry(); }) {}
+
+WorkerChannel& ShardClient::ChannelTo(Endpoint endpoint) {
+  std::unique_ptr<WorkerChannel>& channel = channels_[endpoint];
+  WorkerChannel::Owner& owner = *this;
+  if (!channel) channel = std::make_unique<WorkerChannel>(caller_, endpoint, owner);
+  return *channel;
+}
+
+void ShardClient::MapChanged(std::shared_ptr<const ShardMap> map) {
+  caller_.map = std::move(map);
+  for (const NodeInfo& node : caller_.map->nodes) {
+    for (uint16_t worker = 0; worker < node.workers; ++worker) ChannelTo({node.id, worker});
+  }
+  primaries_.clear();
+  for (const ShardConfig& shard : caller_.map->shards) {
+    std::fill_n(&shard_of_slot_[shard.slots.first], shard.slots.size(), primaries_.size());
+    primaries_.push_back(&ChannelTo(caller_.map->EndpointOf(shard, shard.primary())));
+  }
+  retry_.Request();
+}
+
+void ShardClient::Ask(Endpoint endpoint, const CommandSpec& command, ReplySink& sink,
+                      uint32_t tag) {
+  const Ticket ticket{&sink, tag, false, ++last_sequence_,
+                      caller_.loop.clock().Now() + kAskTimeout};
+  Wait(ticket, {.command = command.id()}, {&command.name, 1}, channels_.at(endpoint).get());
+  retry_.Request();
+}
+
+void ShardClient::Wait(const Ticket& ticket, RequestHeader header, Args args, WorkerChannel* only) {
+  Buffer request;
+  AppendRequest(request, header, args);
+  waiting_.push_back({ticket, std::string(request.view()), only});
+}
+
+void ShardClient::OnUnanswered(const Ticket& ticket, std::string_view request,
+                               WorkerChannel::Fate fate) {
+  using Fate = WorkerChannel::Fate;
+  if (fate == Fate::kUncertain) return ticket.sink->OnReply(ticket.tag, kUncertain);
+  if (fate == Fate::kFailed || !ticket.retry) return ticket.sink->OnReply(ticket.tag, kTryAgain);
+  waiting_.push_back({ticket, std::string(request)});
+  if (fate == Fate::kPostponed) {
+    waiting_.back().ticket.deadline = caller_.loop.clock().Now() + timeout_;
+    retry_.Request();
+  }
+}
+
+void ShardClient::Tick() {
+  const Instant now = caller_.loop.clock().Now();
+  for (const auto& [endpoint, channel] : channels_) channel->Expire(now);
+  if (!waiting_.empty()) retry_.Request();
+}
+
+void ShardClient::Retry() {
+  const Instant now = caller_.loop.clock().Now();
+  std::vector<Waiting> due = std::exchange(waiting_, {});
+  const auto sequence = [](const Waiting& each) { return each.ticket.sequence; };
+  if (!std::ranges::is_sorted(due, {}, sequence)) std::ranges::sort(due, {}, sequence);
+  // Failures are told last: a reply can change whether its sink has room, and all of one sink's
+  // requests must go or stay together.
+  std::vector<Ticket> failed;
+  for (Waiting& each : due) {
+    const Slot slot = LoadFixed<RequestHeader>(each.request.data()).slot;
+    WorkerChannel& channel = each.only ? *each.only : *primaries_[shard_of_slot_[slot]];
+    if (!each.ticket.sink->HasRoom()) {
+      each.ticket.deadline = now + timeout_;  // The wait is the client's own doing.
+      waiting_.push_back(std::move(each));
+    } else if (now >= each.ticket.deadline || (each.only && !channel.Connecting())) {
+      failed.push_back(each.ticket);
+    } else if (channel.Ready()) {
+      channel.Add(each.ticket, [&](Buffer& out) { out.Append(each.request); });
+    } else {
+      waiting_.push_back(std::move(each));
+    }
+  }
+  for (const Ticket& ticket : failed) ticket.sink->OnReply(ticket.tag, kTryAgain);
+}
+
+}  // namespace ridge

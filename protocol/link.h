@@ -1,0 +1,77 @@
+#pragma once
+
+// The peer protocol's framing: message = size:u32 type:u8 body, where `size` counts the body.
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/coding.h"
+#include "base/loop.h"
+#include "base/stream.h"
+
+namespace ridge {
+
+enum class MessageType : uint8_t {
+  kHello = 1,        // The dialling side's first message.
+  kWelcome = 2,      // The hello is accepted.
+  kRefusal = 3,      // It is not; the body says why.
+  kBatch = 4,        // Router to worker.
+  kReplies = 5,      // Worker to router.
+  kReplication = 6,  // Worker to worker: a shard id, then a message for its copy.
+};
+
+// Messages over a stream, to this thread, another thread or another machine. All that is sent in
+// one turn of the loop leaves in one write.
+class Link final : private Stream::Handler {
+ public:
+  // One command or one reply of the largest size fits, with all that may travel beside it.
+  static constexpr size_t kMaxMessageBytes = size_t{3} << 29;
+  static constexpr size_t kMaxBacklogBytes = size_t{4} << 30;
+
+  class Handler {
+   public:
+    virtual ~Handler() = default;
+    // Returns false to close the link, for a message that is malformed or out of place. It does
+    // not destroy the link.
+    virtual bool OnMessage(MessageType type, std::string_view body) = 0;
+    // The last callback, which may destroy the link.
+    virtual void OnClosed(std::string_view reason) = 0;
+  };
+
+  Link(Loop& loop, std::unique_ptr<Stream> stream, Handler& handler);
+
+  // `encode` appends the body to the Buffer it is given.
+  template <typename Encode>
+  void Send(MessageType type, Encode encode) {
+    const size_t start = out_.size();
+    out_.Commit(out_.Reserve(kHeaderBytes) + kHeaderBytes);
+    encode(out_);
+    const auto size = static_cast<uint32_t>(out_.size() - start - kHeaderBytes);
+    PutFixed(PutFixed(out_.data() + start, size), type);
+    flush_.Request();
+  }
+
+  size_t backlog() const { return stream_->backlog(); }
+
+ private:
+  static constexpr size_t kHeaderBytes = 5;
+  // So that a stranger who has dialled the wrong port is turned away at once.
+  static constexpr size_t kMaxFirstMessageBytes = 1024;
+
+  void OnData(std::string_view bytes) override;
+  void OnEnd() override { Close("closed by the other side"); }
+  void OnError(std::string_view reason) override { Close(reason); }
+  void Flush();
+  void Close(std::string_view reason);
+
+  std::unique_ptr<Stream> stream_;
+  Handler& handler_;
+  Buffer in_;
+  Buffer out_;
+  size_t message_limit_ = kMaxFirstMessageBytes;
+  bool closed_ = false;
+  EndOfTurn flush_;
+};
+
+}  // namespace ridge
