@@ -1,0 +1,107 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <functional>
+#include <vector>
+
+#include "cluster/worker_report.h"
+#include "node/cold_load.h"
+#include "protocol/batch.h"
+#include "protocol/link.h"
+
+namespace ridge {
+
+// What the batches of one worker share.
+struct BatchContext {
+  std::vector<Shard*> shard_of_slot = std::vector<Shard*>(kSlots);  // Null where it has no copy.
+  std::function<WorkerReport()> report;
+  UnixMs wall_time = 0;
+  bool taking_requests = true;
+  bool taking_writes = true;
+
+  // Scratch, to spare each batch the allocations.
+  Attempt attempt;
+  std::vector<std::string_view> words;
+  Buffer answers;
+};
+
+// One batch, from its arrival to its last answer. Each request runs as an attempt, and is then
+// answered at once, or held until what it wrote or saw commits, or parked until its cold keys load.
+class BatchRun {
+ public:
+  // Reply bytes for one client's run, past which the rest of it is postponed.
+  static constexpr size_t kRunReplyBytes = size_t{16} << 20;
+
+  // Shards wake it by `serial`. `link` outlives it.
+  BatchRun(BatchContext& context, uint64_t serial, Link& link, uint64_t batch_id)
+      : context_(context), serial_(serial), link_(link), batch_id_(batch_id) {}
+  BatchRun(const BatchRun&) = delete;
+  BatchRun& operator=(const BatchRun&) = delete;
+  ~BatchRun() { ForgetMissing(); }
+
+  // Returns false if the requests are malformed.
+  bool Start(std::string_view requests);
+  // What the parked requests need. The caller reads it and gives it to Resume.
+  ColdLoad TakeLoad() { return std::exchange(wanted_, {}); }
+  void Resume(ColdLoad& loaded);
+  // Sends the held answers that have committed.
+  void Release();
+
+  bool finished() const { return held_.empty() && parked_.empty(); }
+  const Link& link() const { return link_; }
+
+ private:
+  // Where a request stands in the batch.
+  struct Place {
+    uint32_t position = 0;
+    uint32_t run = 0;
+  };
+  struct Request {
+    Place place;
+    RequestHeader header;
+    const CommandSpec* spec;
+    std::string_view encoded;
+    size_t first_word, words;
+    Shard* shard;
+    HashedKey key;
+    const RecordTable* table;
+  };
+  struct Held {
+    const Shard* shard;
+    LogIndex index;
+    size_t start, size;  // In `held_answers_`.
+  };
+  // What happens to a run's later requests on a slot once one of them has not run.
+  enum class Detour : uint8_t { kNone, kPark, kRefuse, kPostpone };
+
+  bool RunAll(std::string_view requests, const std::vector<Place>* places);
+  void Run(const Request& request);
+  void Report(uint32_t position);
+  Detour DetourFor(const Request& request) const;
+  Detour Execute(const Request& request, Args args);
+  void TakeDetour(const Request& request, Args args, Detour detour);
+  void SendAnswers();
+  void ForgetMissing();
+
+  BatchContext& context_;
+  const uint64_t serial_;
+  Link& link_;
+  const uint64_t batch_id_;
+
+  std::vector<Held> held_;
+  Buffer held_answers_;
+
+  std::vector<Place> parked_;
+  Buffer parked_requests_;
+  ColdLoad wanted_;
+  const ColdLoad* loaded_ = nullptr;  // During Resume.
+  std::vector<ColdLoad::Missing> missing_;
+
+  // For one pass over the requests.
+  absl::flat_hash_map<std::pair<uint32_t, Slot>, Detour> detours_;
+  uint32_t run_ = 0;
+  size_t run_reply_bytes_ = 0;
+};
+
+}  // namespace ridge

@@ -1,0 +1,76 @@
+#include "node/batch_runner.h"
+
+#include <algorithm>
+
+namespace ridge {
+
+BatchRunner::BatchRunner(const WorkerContext& context, const Shards& shards,
+                         std::function<WorkerReport()> report)
+    : context_(context), release_(context.loop, [this] { ReleaseWoken(); }) {
+  shared_.report = std::move(report);
+  for (const auto& shard : shards) {
+    const SlotRange slots = shard->config().slots;
+    std::fill_n(&shared_.shard_of_slot[slots.first], slots.size(), shard.get());
+  }
+}
+
+bool BatchRunner::Receive(Link& link, std::string_view batch) {
+  Decoder in(batch);
+  const uint64_t batch_id = in.Varint();
+  const uint64_t serial = ++last_serial_;
+  const auto run =
+      runs_.emplace(serial, std::make_unique<BatchRun>(shared_, serial, link, batch_id)).first;
+  BeforePass();
+  if (!in.ok() || !run->second->Start(in.rest())) return false;
+  AfterPass(run);
+  return true;
+}
+
+void BatchRunner::BeforePass() {
+  shared_.wall_time = context_.loop.clock().WallTime();
+  shared_.taking_writes = !context_.log.overfull();
+}
+
+void BatchRunner::AfterPass(Runs::iterator run) {
+  if (run->second->finished()) return runs_.erase(run);
+  ColdLoad load = run->second->TakeLoad();
+  if (load.empty()) return;
+  Offload(
+      context_.load_thread,
+      [load = std::move(load)]() mutable {
+        load.Read();
+        return std::move(load);
+      },
+      context_.loop,
+      [this, serial = run->first](ColdLoad loaded) {
+        const auto waiting = runs_.find(serial);
+        if (waiting == runs_.end()) return;
+        BeforePass();
+        waiting->second->Resume(loaded);
+        AfterPass(waiting);
+      });
+}
+
+void BatchRunner::LinkClosed(const Link& link) {
+  absl::erase_if(runs_, [&](const auto& run) { return &run.second->link() == &link; });
+}
+
+void BatchRunner::Wake(uint64_t serial) {
+  if (woken_.empty() || woken_.back() != serial) woken_.push_back(serial);
+  release_.Request();
+}
+
+void BatchRunner::ReleaseWoken() {
+  // Oldest first, so that a router has an earlier answer of a shard whenever it has a later one.
+  std::ranges::sort(woken_);
+  woken_.erase(std::ranges::unique(woken_).begin(), woken_.end());
+  for (const uint64_t serial : woken_) {
+    const auto run = runs_.find(serial);
+    if (run == runs_.end()) continue;
+    run->second->Release();
+    if (run->second->finished()) runs_.erase(run);
+  }
+  woken_.clear();
+}
+
+}  // namespace ridge

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <memory>
+#include <vector>
+
+#include "node/batch_run.h"
+#include "node/worker_context.h"
+
+namespace ridge {
+
+// Owns a worker's unfinished batches, and moves each along when a load or a commit lets it.
+class BatchRunner {
+ public:
+  BatchRunner(const WorkerContext& context, const Shards& shards,
+              std::function<WorkerReport()> report);
+
+  // Answers go to `link`. Returns false if the batch is malformed.
+  bool Receive(Link& link, std::string_view batch);
+  // Its batches get no more answers, and what they have parked never runs.
+  void LinkClosed(const Link& link);
+  void Wake(uint64_t serial);
+
+  void RefuseNewRequests() { shared_.taking_requests = false; }
+  bool idle() const { return runs_.empty(); }
+
+ private:
+  using Runs = absl::flat_hash_map<uint64_t, std::unique_ptr<BatchRun>>;
+
+  void BeforePass();
+  void AfterPass(Runs::iterator run);
+  void ReleaseWoken();
+
+  const WorkerContext& context_;
+  BatchContext shared_;
+  Runs runs_;
+  uint64_t last_serial_ = 0;
+  std::vector<uint64_t> woken_;
+  EndOfTurn release_;
+};
+
+}  // namespace ridge

@@ -1,0 +1,55 @@
+// One shard's part of the commands that cover a whole database.
+
+#include <string>
+
+#include "node/commands/families.h"
+#include "node/commands/type_name.h"
+#include "protocol/arg_reader.h"
+#include "protocol/glob.h"
+
+namespace ridge {
+namespace {
+
+// SHARD.SCAN cursor count pattern type, where an empty type is any. Answers the next cursor,
+// whether that is past this shard, and the keys.
+void Scan(Call& call) {
+  ArgReader reader(call.args());
+  const ScanCursor cursor = ScanCursor::Of(reader.Integer());
+  const int64_t count = reader.Integer();
+  const std::string_view pattern = reader.Word();
+  const std::string_view type = reader.Word();
+  if (count < 1) reader.Fail(kSyntaxError);
+  if (!reader.ok()) return call.Fail(reader.error());
+
+  Attempt::ScanResult page = call.keys().Scan(cursor, count);
+  std::erase_if(page.keys, [&](const KeyPage::Key& key) {
+    return (!type.empty() && type != TypeName(key.type)) ||
+           (pattern != "*" && !GlobMatch(pattern, key.position.key));
+  });
+  ReplyWriter& reply = call.reply();
+  reply.Array(3);
+  reply.Integer(page.next ? page.next->number() : (call.keys().slots().last + 1) % kSlots);
+  reply.Integer(page.next ? 0 : 1);
+  reply.Array(page.keys.size());
+  for (const KeyPage::Key& key : page.keys) reply.Bulk(key.position.key);
+}
+
+void Count(Call& call) { call.reply().Integer(call.keys().Count().keys); }
+
+// SHARD.FLUSH db|all
+void Flush(Call& call) {
+  call.args()[1] == "all" ? call.keys().FlushAll() : call.keys().FlushDatabase();
+  call.reply().Ok();
+}
+
+constexpr ShardBinding kBindings[] = {
+    {"shard.scan", Scan},
+    {"shard.count", Count},
+    {"shard.flush", Flush},
+};
+
+}  // namespace
+
+std::span<const ShardBinding> KeyspaceCommands() { return kBindings; }
+
+}  // namespace ridge

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <list>
+#include <optional>
+
+#include "node/shard.h"
+#include "node/worker_context.h"
+
+namespace ridge {
+
+// Decides when a worker's shards are cut, and sees each cut through: freeze, wait for its index to
+// commit, write in the background, thaw. It cuts as late as the budgets allow, so that a cut
+// absorbs many writes to a key, and one shard at a time, so that few records are frozen.
+class Cutter {
+ public:
+  // How long a cut that is not committing holds up the other shards' cuts.
+  static constexpr Duration kCommitPatience{20};
+  // How long a shard that cannot cut may hold a segment before the segment is thinned.
+  static constexpr Duration kThinAfter{1000};
+  static constexpr Duration kRetryAfter{1000};
+
+  Cutter(const WorkerContext& context, const Shards& shards) : context_(context), shards_(shards) {}
+
+  // Takes the next step, if one is due.
+  void Tick();
+  // As Tick, but cheap enough for every turn.
+  void Poll() {
+    if (!busy_ && !frozen_.empty()) Tick();
+  }
+
+ private:
+  struct Frozen {
+    Shard* shard;
+    Cut cut;
+    Instant since;
+  };
+
+  bool IsFrozen(const Shard& shard) const;
+  void Freeze(Shard& shard, Instant now);
+  bool FreeOldestSegment(Instant now);
+  void LimitDirtyMemory(Instant now);
+  void Write(std::list<Frozen>::iterator frozen);
+  void Finish(std::string_view what, const absl::Status& status);
+
+  const WorkerContext& context_;
+  const Shards& shards_;
+  std::list<Frozen> frozen_;
+  bool busy_ = false;  // The cut thread has a step of ours.
+  Instant retry_at_;
+  std::optional<Instant> stuck_since_;
+};
+
+}  // namespace ridge

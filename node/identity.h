@@ -1,0 +1,28 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "base/file_system.h"
+#include "cluster/shard_map.h"
+
+namespace ridge {
+
+// What a data directory is, kept in its file "identity". The file's version is that of the whole
+// directory: its layout, its log and its rows.
+struct Identity {
+  static constexpr int kFormatVersion = 1;
+
+  uint64_t disk_id = 0;
+  uint64_t cluster_id = 0;  // 0 until it has joined one.
+  std::set<CopyId> copies;  // Those whose stores were created, so that a lost one is noticed.
+
+  bool operator==(const Identity&) const = default;
+};
+
+// NotFound if the directory has none.
+absl::StatusOr<Identity> ReadIdentity(FileSystem& files, const std::string& directory);
+absl::Status WriteIdentity(FileSystem& files, const std::string& directory,
+                           const Identity& identity);
+
+}  // namespace ridge

@@ -1,0 +1,82 @@
+#pragma once
+
+// What the log carries in place of commands. An effect is applied without reading anything.
+//
+//   effect = kind:u8 details:u8 [write]        details = database | existed<<4 | had_deadline<<5
+//   write  = type:u8 key:string value:string             | has_deadline<<6
+//            [old deadline:varint] [new deadline:varint]
+
+#include <cstdint>
+#include <string_view>
+
+#include "base/coding.h"
+#include "node/keyspace/value.h"
+
+namespace ridge {
+
+// What key counts and the deadline index know of a key.
+struct Presence {
+  bool exists = false;
+  UnixMs deadline = kNoDeadline;
+
+  static Presence Of(const Value& value) { return {value.exists(), value.deadline}; }
+};
+
+struct Effect {
+  enum class Kind : uint8_t {
+    kWrite = 1,  // `key` goes from `before` to `after`; a missing value deletes it.
+    kFlush = 2,  // `database` is emptied.
+    kTick = 3,   // Nothing, but the entry's time is logged: what has expired by then stays so.
+  };
+
+  Kind kind = Kind::kTick;
+  int database = 0;
+  std::string_view key;
+  Presence before;
+  Value after;
+};
+
+namespace effect_details {
+inline constexpr int kDatabaseMask = 15, kExisted = 16, kHadDeadline = 32, kHasDeadline = 64;
+}
+
+inline void AppendEffect(Buffer& out, const Effect& effect) {
+  const bool had_deadline = effect.before.deadline != kNoDeadline;
+  const bool has_deadline = effect.after.deadline != kNoDeadline;
+  char* at = out.Reserve(3 + 4 * kMaxVarintBytes + effect.key.size() + effect.after.bytes.size());
+  *at++ = static_cast<char>(effect.kind);
+  *at++ = static_cast<char>(effect.database | effect.before.exists * effect_details::kExisted |
+                            had_deadline * effect_details::kHadDeadline |
+                            has_deadline * effect_details::kHasDeadline);
+  if (effect.kind == Effect::Kind::kWrite) {
+    *at++ = static_cast<char>(effect.after.type);
+    at = PutString(PutString(at, effect.key), effect.after.bytes);
+    if (had_deadline) at = PutVarint(at, effect.before.deadline);
+    if (has_deadline) at = PutVarint(at, effect.after.deadline);
+  }
+  out.Commit(at);
+}
+
+// False at the end, and on malformed bytes, which fail `in`. The effect points into them.
+inline bool ReadEffect(Decoder& in, Effect& effect) {
+  if (in.empty()) return false;
+  effect.kind = in.Fixed<Effect::Kind>();
+  const auto details = in.Fixed<uint8_t>();
+  effect.database = details & effect_details::kDatabaseMask;
+  if (effect.kind == Effect::Kind::kWrite) {
+    const auto deadline_if = [&](int flag) {
+      return (details & flag) != 0 ? in.Varint<UnixMs>() : kNoDeadline;
+    };
+    effect.after.type = in.Fixed<ValueType>();
+    effect.key = in.String();
+    effect.after.bytes = in.String();
+    effect.before.exists = (details & effect_details::kExisted) != 0;
+    effect.before.deadline = deadline_if(effect_details::kHadDeadline);
+    effect.after.deadline = deadline_if(effect_details::kHasDeadline);
+  } else if (effect.kind != Effect::Kind::kFlush && effect.kind != Effect::Kind::kTick) {
+    in.Fail();
+  }
+  return in.ok();
+}
+
+}  // namespace ridge

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/buffer.h"
+#include "node/keyspace/database.h"
+#include "node/keyspace/scan_handles.h"
+
+namespace ridge {
+
+// The keys of one copy, as of the last entry that it executed or applied. On a primary, Attempts
+// change it and their effects gather in the open entry; elsewhere it applies committed entries.
+// Does no I/O. Not thread-safe.
+class Keyspace {
+ public:
+  // `stored` is what the store holds; the default is an empty store.
+  explicit Keyspace(SlotRange slots, StoredState stored = {});
+
+  SlotRange slots() const { return slots_; }
+  // The shard's time, which never runs backwards.
+  UnixMs clock() const { return clock_; }
+  KeyCount Count(int database) const;
+  size_t dirty_bytes() const;
+  bool HasExpired(int database, UnixMs now) const;
+
+  Database& database(int number) {
+    if (!databases_[number]) [[unlikely]] {
+      databases_[number] = std::make_shared<Database>(slots_, std::vector<KeyCount>());
+    }
+    return *databases_[number];
+  }
+
+  // The open entry.
+  size_t open_bytes() const { return open_effects_.size(); }
+  // The entry that holds the latest effect: the open one, unless it is empty.
+  LogIndex newest() const { return executed_ + (open_effects_.empty() ? 0 : 1); }
+  // Closes the open entry, which the caller logs as the next index, and returns its effects.
+  std::string Seal();
+  void Committed(LogIndex through) { committed_ = through; }
+
+  // Applies the next entry. The open one is empty.
+  void Apply(LogIndex index, UnixMs time, std::string_view effects);
+
+  // Freezes what the store lacks, as of the last entry, which is at `position`. The open entry is
+  // empty, and the last cut has thawed.
+  Cut Freeze(LogPosition position);
+  // The store holds `cut`.
+  void Thaw(const Cut& cut);
+  // What was read from the store is out of date once this changes: a thaw drops records, and they
+  // were what hid the store's older rows.
+  uint64_t thaws() const { return thaws_; }
+
+  // Flushed databases, for the caller to destroy where that delays nobody.
+  std::vector<std::shared_ptr<Database>> TakeGarbage() { return std::exchange(garbage_, {}); }
+
+ private:
+  friend class Attempt;
+  friend class KeyRef;
+
+  void Flush(int number, LogIndex index);
+
+  SlotRange slots_;
+  std::array<std::shared_ptr<Database>, kDatabases> databases_;  // Null until used.
+  std::vector<std::shared_ptr<Database>> garbage_;
+  ScanHandles scan_handles_;
+  Buffer open_effects_;
+  LogIndex executed_;
+  LogIndex committed_;
+  UnixMs clock_;
+  uint64_t thaws_ = 0;
+};
+
+}  // namespace ridge

@@ -1,0 +1,155 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "base/hash.h"
+#include "base/random.h"
+#include "node/keyspace/record.h"
+
+namespace ridge {
+
+// Differs between processes, so that clients cannot choose keys that collide.
+inline const uint64_t kKeyHashSeed = RandomId();
+
+struct HashedKey {
+  HashedKey() = default;
+  explicit HashedKey(std::string_view key) : bytes(key), hash(Hash(key, kKeyHashSeed)) {}
+
+  std::string_view bytes;
+  uint64_t hash = 0;
+};
+
+// One word of a RecordTable: 16 bits of the key's hash, the record's address, and its state. The
+// state is here so that a cut can freeze and thaw records without touching them.
+class Cell {
+ public:
+  Record* record() const { return reinterpret_cast<Record*>(word_ & kAddressMask); }
+  // Written since the last freeze.
+  bool dirty() const { return (word_ & kDirty) != 0; }
+  // A cut is reading the record on another thread.
+  bool frozen() const { return (word_ & kFrozen) != 0; }
+  // The store does not hold it yet.
+  bool uncut() const { return (word_ & (kDirty | kFrozen)) != 0; }
+  bool missing() const { return (word_ & kMissing) != 0; }
+
+  void Freeze() { word_ = (word_ & ~kDirty) | kFrozen; }
+  void Thaw() { word_ &= ~kFrozen; }
+
+  // Puts a new, thawed record of the same key here, and returns the old one.
+  Record::Owned Exchange(Record::Owned fresh);
+
+ private:
+  friend class RecordTable;
+  static constexpr uint64_t kDirty = 1, kFrozen = 2, kMissing = 4;
+  static constexpr int kTagShift = 48;
+  static constexpr uint64_t kAddressMask = (uint64_t{1} << kTagShift) - 16;
+
+  bool vacant() const { return word_ == 0; }
+  bool MayHold(uint64_t hash) const { return (word_ ^ hash) >> kTagShift == 0; }
+
+  uint64_t word_ = 0;
+};
+
+// The hot tier's hash table, which owns its records. It is extendible hashing over small
+// linear-probing blocks: growth splits one block, so it never pauses, and a lookup can be
+// prefetched in two steps. Insert and Erase move cells, but not records.
+class RecordTable {
+ public:
+  RecordTable();
+  RecordTable(const RecordTable&) = delete;
+  RecordTable& operator=(const RecordTable&) = delete;
+  ~RecordTable();
+
+  void PrefetchCell(uint64_t hash) const { __builtin_prefetch(&CellsFor(hash)[HomeOf(hash)]); }
+  void PrefetchRecord(uint64_t hash) const {
+    if (const Cell* cell = Probe(hash, [](const Record*) { return true; })) {
+      const char* record = reinterpret_cast<const char*>(cell->record());
+      __builtin_prefetch(record);
+      __builtin_prefetch(record + 64);
+    }
+  }
+
+  Cell* Find(const HashedKey& key) const {
+    return Probe(key.hash, [&](const Record* record) { return record->key() == key.bytes; });
+  }
+
+  // The key is not in the table.
+  Cell* Insert(uint64_t hash, Record::Owned record);
+  void Erase(uint64_t hash, Cell* cell);
+
+  void MarkDirty(uint64_t hash, Cell* cell) {
+    cell->word_ |= Cell::kDirty;
+    blocks_[BlockNumber(hash)].has_uncut = true;
+  }
+
+  // Visits the uncut cells, skipping blocks that have none. `visit` may freeze and thaw.
+  template <typename Visit>
+  void ForEachUncut(Visit visit) {
+    for (Block& block : blocks_) {
+      if (!std::exchange(block.has_uncut, false)) continue;
+      for (Cell& cell : *block.cells) {
+        if (!cell.uncut()) continue;
+        visit(cell);
+        block.has_uncut |= cell.uncut();
+      }
+    }
+  }
+
+ private:
+  static constexpr int kBlockBits = 10;
+  static constexpr size_t kBlockCells = size_t{1} << kBlockBits;
+  static constexpr size_t kSplitAbove = kBlockCells * 3 / 4;
+  using Cells = std::array<Cell, kBlockCells>;
+
+  struct Block {
+    std::unique_ptr<Cells> cells = std::make_unique<Cells>();
+    uint16_t used = 0;
+    uint8_t depth = 0;  // Its keys agree on this many low bits of their hashes.
+    bool has_uncut = false;
+  };
+
+  // Takes a hash or a cell's word: the home comes from the bits they share.
+  static size_t HomeOf(uint64_t bits) { return bits >> (64 - kBlockBits); }
+  static size_t After(size_t position) { return (position + 1) % kBlockCells; }
+  static Cell* Place(Block& block, Cell cell);
+
+  uint32_t BlockNumber(uint64_t hash) const { return directory_[hash & (directory_.size() - 1)]; }
+  Cells& CellsFor(uint64_t hash) const { return *blocks_[BlockNumber(hash)].cells; }
+  void Split(uint64_t hash);
+
+  template <typename Matches>
+  Cell* Probe(uint64_t hash, Matches matches) const {
+    Cells& cells = CellsFor(hash);
+    for (size_t at = HomeOf(hash); !cells[at].vacant(); at = After(at)) {
+      if (cells[at].MayHold(hash) && matches(cells[at].record())) return &cells[at];
+    }
+    return nullptr;
+  }
+
+  std::vector<uint32_t> directory_;  // Low bits of a hash to a block. Its size is a power of two.
+  std::vector<Block> blocks_;
+};
+
+// Runs a sequence of items that each look up one key, overlapping their cache misses: a window of
+// cells is prefetched, then their records, and only then are they run. `next` fills an Item, which
+// has members `table` (or null) and `key`, and returns false at the end. The tables outlive the
+// call.
+template <typename Item, typename Next, typename Run>
+void RunPrefetched(Next next, Run run) {
+  std::array<Item, 32> window;
+  size_t size = window.size();
+  while (size == window.size()) {
+    for (size = 0; size < window.size() && next(window[size]); ++size) {
+      if (window[size].table) window[size].table->PrefetchCell(window[size].key.hash);
+    }
+    for (size_t at = 0; at < size; ++at) {
+      if (window[at].table) window[at].table->PrefetchRecord(window[at].key.hash);
+    }
+    for (size_t at = 0; at < size; ++at) run(window[at]);
+  }
+}
+
+}  // namespace ridge

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <absl/container/btree_map.h>
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "node/log/segment_files.h"
+
+namespace ridge {
+
+struct LogOptions {
+  uint64_t segment_bytes = uint64_t{16} << 20;
+  // Past this, cuts start. Past twice this, writes wait for them.
+  uint64_t budget_bytes = uint64_t{512} << 20;
+};
+
+// The highest index of each copy.
+using CopyIndexes = absl::btree_map<CopyId, LogIndex>;
+
+// The finished segments of all a node's workers, and who still needs each. A segment is free once
+// every copy has cut past its entries there. Thread-safe; calls that return a status block.
+class NodeLog {
+ public:
+  struct Segment {
+    CopyIndexes pins;
+    uint64_t charge = 0;
+    bool reusable = false;  // Its file has the usual size.
+  };
+
+  struct Overdue {
+    uint64_t number;
+    CopyIndexes pins;  // Only those that no cut has passed.
+  };
+
+  NodeLog(FileSystem& files, std::string directory, uint64_t disk_id, LogOptions options);
+
+  SegmentFiles& files() { return files_; }
+
+  // Visits every entry that earlier runs left, each copy's in order, and makes them durable.
+  // Called once, before anything is written.
+  absl::Status Recover(LogVisitor visit);
+
+  void Add(uint64_t number, Segment segment);
+  // The copy's store durably holds its log through `index`.
+  void NoteCut(CopyId copy, LogIndex index);
+  // Discards the segments that are free.
+  absl::Status Reclaim();
+
+  bool over_budget() const { return charge_ > options_.budget_bytes; }
+  bool overfull() const { return charge_ > 2 * options_.budget_bytes; }
+  // The oldest segment that counts against the budget, if that is exceeded.
+  std::optional<Overdue> FindOverdue();
+
+  // Rewrites a segment with only the entries that are still needed, and stops counting it. So a
+  // shard that cannot commit, and therefore cannot cut, does not hold the others' log.
+  absl::Status Thin(uint64_t number);
+
+ private:
+  CopyIndexes UncutPins(const Segment& segment);
+  std::optional<Segment> Take(uint64_t number);
+  absl::Status RecoverSegment(uint64_t number, LogVisitor visit);
+  absl::Status Rewrite(uint64_t number, const CopyIndexes& cuts);
+
+  const LogOptions options_;
+  SegmentFiles files_;
+  std::atomic<uint64_t> charge_ = 0;
+
+  std::mutex mutex_;
+  std::map<uint64_t, Segment> segments_;
+  CopyIndexes cuts_;
+};
+
+}  // namespace ridge

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "node/keyspace/keyspace.h"
+#include "node/replication/replica.h"
+#include "node/store/store.h"
+
+namespace ridge {
+
+class Shard;
+
+// What a shard needs from its worker. No call comes back into the shard.
+class ShardHost {
+ public:
+  virtual ~ShardHost() = default;
+  virtual void Log(Shard& shard, const Entry& entry) = 0;
+  virtual void Send(const Shard& shard, NodeId to, const replication::Message& message) = 0;
+  // The shard has an open entry, to be sealed with the next log write.
+  virtual void Opened(Shard& shard) = 0;
+  // Something that `waiter` awaited has committed.
+  virtual void Wake(uint64_t waiter) = 0;
+};
+
+// This node's copy of one shard: its hot tier, its store, and the replica that orders their
+// changes. Recovery builds it; from Attach on, one worker owns it.
+class Shard final : private ReplicaActions {
+ public:
+  // Uncommitted bytes, past which writes wait in the routers.
+  static constexpr size_t kMaxTailBytes = size_t{32} << 20;
+
+  Shard(const ShardConfig& config, NodeId self, std::unique_ptr<Store> store, StoredState stored);
+
+  void Attach(ShardHost& host) { host_ = &host; }
+  void MapChanged(const ShardConfig& config, Instant now);
+
+  const ShardConfig& config() const { return config_; }
+  CopyId copy() const { return copy_; }
+  Store& store() const { return *store_; }
+  Keyspace& keyspace() { return keyspace_; }
+  Replica& replica() { return replica_; }
+  LogIndex committed() const { return replica_.tail().committed().index; }
+  // The index that its store holds.
+  LogIndex cut_index() const { return cut_index_; }
+
+  // It is the primary, and its hot tier holds every acknowledged write.
+  bool Serving() const { return replica_.primary() != nullptr && replica_.primary()->serving(); }
+  // It is serving, and a new entry is expected to commit.
+  bool CanCommit() const {
+    return !replica_.primary()->obstacle() &&
+           replica_.tail().bytes() + keyspace_.open_bytes() < kMaxTailBytes;
+  }
+
+  // Has the host wake `waiter` once the newest entry commits.
+  void Await(uint64_t waiter) {
+    const std::pair wait(keyspace_.newest(), waiter);
+    if (waits_.empty() || waits_.back() != wait) waits_.push_back(wait);
+    NoteEffects();
+  }
+  // Called after an attempt that may have had effects.
+  void NoteEffects() {
+    if (keyspace_.open_bytes() > 0 && !std::exchange(told_opened_, true)) host_->Opened(*this);
+  }
+  // Logs and sends the open entry, if there is one.
+  void Seal();
+
+  Cut Freeze();
+  void Thaw(const Cut& cut);
+
+ private:
+  void Log(const Entry& entry) override { host_->Log(*this, entry); }
+  void Send(NodeId to, const replication::Message& message) override {
+    host_->Send(*this, to, message);
+  }
+  void Apply(const Entry& entry) override;
+  void Committed(LogIndex through) override;
+
+  ShardConfig config_;
+  const CopyId copy_;
+  const std::unique_ptr<Store> store_;
+  LogIndex cut_index_;
+  Replica replica_;
+  Keyspace keyspace_;
+  ShardHost* host_ = nullptr;
+  std::deque<std::pair<LogIndex, uint64_t>> waits_;
+  bool told_opened_ = false;
+};
+
+using Shards = std::vector<std::unique_ptr<Shard>>;
+
+}  // namespace ridge

@@ -1,0 +1,144 @@
+#include "node/store/cut_writer.h"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "node/store/rows.h"
+
+namespace ridge {
+namespace {
+
+// A record with enough of its row's key beside it that sorting rarely has to follow the pointer.
+struct SortKey {
+  uint32_t group;  // Slot and database.
+  uint64_t lead;   // The first bytes in which the group's keys differ.
+  const Record* record;
+
+  Slot slot() const { return group / kDatabases; }
+  int database() const { return static_cast<int>(group % kDatabases); }
+};
+
+void SortGroup(std::span<SortKey> group) {
+  std::string_view common = group.front().record->key();
+  for (const SortKey& each : group) {
+    common = {common.begin(), std::ranges::mismatch(common, each.record->key()).in1};
+  }
+  for (SortKey& each : group) {
+    char lead[sizeof each.lead] = {};
+    each.record->key().copy(lead, sizeof lead, common.size());
+    each.lead = be64toh(LoadFixed<uint64_t>(lead));
+  }
+  std::ranges::sort(group, [](const SortKey& a, const SortKey& b) {
+    return a.lead != b.lead ? a.lead < b.lead : a.record->key() < b.record->key();
+  });
+}
+
+// The cut's records in the order of their rows: counted into groups, then sorted within each.
+std::vector<SortKey> SortedRecords(const Cut& cut) {
+  constexpr size_t kPrefetchAhead = 16;
+  const uint32_t first_group = cut.slots.first * kDatabases;
+  std::vector<size_t> ends(cut.slots.size() * kDatabases + 1);
+  std::vector<SortKey> unsorted;
+  for (const FrozenDatabase& database : cut.databases) {
+    const std::vector<const Record*>& records = database.records;
+    unsorted.reserve(unsorted.size() + records.size());
+    for (size_t at = 0; at < records.size(); ++at) {
+      if (at + kPrefetchAhead < records.size()) __builtin_prefetch(records[at + kPrefetchAhead]);
+      const uint32_t group = SlotOf(records[at]->key()) * kDatabases + database.number;
+      unsorted.push_back({group, 0, records[at]});
+      ++ends.at(group - first_group + 1);
+    }
+  }
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  std::vector<SortKey> sorted(unsorted.size());
+  for (const SortKey& each : unsorted) sorted[ends[each.group - first_group]++] = each;
+  size_t start = 0;
+  for (const size_t end : ends) {
+    if (end - start > 1) SortGroup(std::span(sorted).subspan(start, end - start));
+    start = end;
+  }
+  return sorted;
+}
+
+void WipeFlushed(const Cut& cut, Store::Writer& writer) {
+  for (const FrozenDatabase& database : cut.databases) {
+    if (!database.flushed) continue;
+    for (const rows::Kind kind : {rows::Kind::kDeadline, rows::Kind::kRecord}) {
+      for (int slot = cut.slots.first; slot <= cut.slots.last; ++slot) {
+        writer.DeleteRange(rows::Prefix(kind, slot, database.number),
+                           rows::Prefix(kind, slot, database.number + 1));
+      }
+    }
+  }
+}
+
+void WriteCounts(const Cut& cut, Store::Writer& writer) {
+  Buffer value;
+  for (int slot = cut.slots.first; slot <= cut.slots.last; ++slot) {
+    for (const FrozenDatabase& database : cut.databases) {
+      const KeyCount& count = database.counts[slot - cut.slots.first];
+      value.Clear();
+      AppendVarints(value, count.keys, count.with_deadline);
+      writer.Put(rows::Prefix(rows::Kind::kCount, slot, database.number), value.view());
+    }
+  }
+}
+
+void WriteDeadlines(const Cut& cut, std::span<const SortKey> records, Store::Writer& writer) {
+  enum class Change { kPut, kDelete };  // A put sorts first, and wins.
+  std::vector<std::tuple<Slot, int, UnixMs, std::string_view, Change>> changes;
+  for (const FrozenDatabase& database : cut.databases) {
+    for (const auto& [deadline, key] : database.outdated_deadlines) {
+      changes.emplace_back(SlotOf(key), database.number, deadline, key, Change::kDelete);
+    }
+  }
+  for (const SortKey& each : records) {
+    if (const UnixMs deadline = each.record->deadline(); deadline != kNoDeadline) {
+      changes.emplace_back(each.slot(), each.database(), deadline, each.record->key(),
+                           Change::kPut);
+    }
+  }
+  std::ranges::sort(changes);
+  std::string previous;
+  for (const auto& [slot, database, deadline, key, change] : changes) {
+    std::string row = rows::DeadlineKey(slot, database, deadline, key);
+    if (row == previous) continue;
+    change == Change::kPut ? writer.Put(row, "") : writer.Delete(row);
+    previous = std::move(row);
+  }
+}
+
+void WriteRecords(std::span<const SortKey> records, Store::Writer& writer) {
+  Buffer key;
+  Buffer value;
+  for (const SortKey& each : records) {
+    key.Clear();
+    key.Append(rows::Prefix(rows::Kind::kRecord, each.slot(), each.database()));
+    key.Append(each.record->key());
+    if (each.record->value().exists()) {
+      value.Clear();
+      rows::AppendValue(value, each.record->value());
+      writer.Put(key.view(), value.view());
+    } else {
+      writer.Delete(key.view());
+    }
+  }
+}
+
+}  // namespace
+
+absl::Status WriteCut(const Cut& cut, Store& store) {
+  const std::unique_ptr<Store::Writer> writer = store.Write();
+  const std::vector<SortKey> records = SortedRecords(cut);
+  WipeFlushed(cut, *writer);
+  WriteCounts(cut, *writer);
+  WriteDeadlines(cut, records, *writer);
+  Buffer position;
+  AppendVarints(position, cut.position.epoch, cut.position.index, cut.clock);
+  writer->Put(rows::kPositionKey, position.view());
+  WriteRecords(records, *writer);
+  return writer->Commit();
+}
+
+}  // namespace ridge

@@ -1,0 +1,69 @@
+#pragma once
+
+// What the rows of a store mean. Numbers in keys are big-endian, so that byte order is their order,
+// and every row but the position starts with (kind, slot), so that a shard can be divided.
+//
+//   'c' slot:u16 database:u8                    keys:varint with_deadline:varint
+//   'd' slot:u16 database:u8 deadline:u64 key   (empty)
+//   'p'                                         epoch:varint index:varint clock:varint
+//   'r' slot:u16 database:u8 key                type:u8 deadline:varint bytes
+
+#include <endian.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/coding.h"
+#include "node/keyspace/value.h"
+#include "protocol/slot.h"
+
+namespace ridge::rows {
+
+enum class Kind : char { kCount = 'c', kDeadline = 'd', kRecord = 'r' };
+
+inline constexpr std::string_view kPositionKey = "p";
+inline constexpr size_t kPrefixBytes = 4;
+
+// `slot` and `database` may be one past the last, to make the end of a range.
+inline std::string Prefix(Kind kind, int slot, int database) {
+  return {static_cast<char>(kind), static_cast<char>(slot >> 8), static_cast<char>(slot),
+          static_cast<char>(database)};
+}
+
+inline std::string RecordKey(Slot slot, int database, std::string_view key) {
+  return Prefix(Kind::kRecord, slot, database).append(key);
+}
+
+inline std::string DeadlineKey(Slot slot, int database, UnixMs deadline, std::string_view key) {
+  char ordered[sizeof deadline];
+  PutFixed(ordered, htobe64(deadline));
+  return Prefix(Kind::kDeadline, slot, database).append(ordered, sizeof ordered).append(key);
+}
+
+// The parts of a row's key. `rest` is what follows the prefix.
+struct KeyParts {
+  explicit KeyParts(std::string_view row) : rest(row) {
+    rest.Fixed<Kind>();
+    slot = be16toh(rest.Fixed<uint16_t>());
+    database = rest.Fixed<uint8_t>();
+  }
+
+  Decoder rest;
+  Slot slot;
+  int database;
+};
+
+inline void AppendValue(Buffer& out, const Value& value) {
+  AppendVarints(out, value.type, value.deadline);
+  out.Append(value.bytes);
+}
+
+// The result points into `row`.
+inline std::optional<Value> ReadValue(std::string_view row) {
+  Decoder in(row);
+  const Value value{in.Varint<ValueType>(), in.Varint<UnixMs>(), in.rest()};
+  return in.ok() && value.exists() ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace ridge::rows
