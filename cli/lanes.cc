@@ -1,0 +1,141 @@
+#include "cli/lanes.h"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+
+#include <future>
+
+#include "base/pipe.h"
+#include "base/tcp_listener.h"
+#include "base/tcp_stream.h"
+
+namespace ridge {
+namespace {
+
+constexpr Duration kDrainFor{2000};
+
+}  // namespace
+
+std::unique_ptr<Stream> Lane::Dial(const NodeInfo& node, uint16_t number) {
+  if (node.id != lanes.self_) {
+    return ConnectTcp(loop, node.peer_host, node.peer_port,
+                      std::string(1, static_cast<char>(number)));
+  }
+  Lane& target = lanes.lanes_.at(number);
+  auto [ours, theirs] = MakePipe(loop, target.loop);
+  target.loop.Post(
+      [&target, end = std::move(theirs)]() mutable { target.worker->Accept(std::move(end)); });
+  return std::move(ours);
+}
+
+Lanes::Lanes(ServerInfo& server) {
+  for (int number = 0; number < server.threads; ++number) {
+    Lane& lane = lanes_.emplace_back(*this, server);
+    lane.thread = std::thread([&lane, number] {
+      NameThisThread(fmt::format("ridge-loop{}", number));
+      lane.loop.Run();
+    });
+  }
+}
+
+void Lanes::StartWorkers(NodeId self, std::vector<Shards> shards,
+                         const std::shared_ptr<const ShardMap>& map, NodeLog& log,
+                         const std::function<void(absl::Status)>& on_failure) {
+  self_ = self;
+  size_t number = 0;
+  OnEach([&](Lane& lane) {
+    const WorkerContext context{
+        .loop = lane.loop,
+        .dialer = lane,
+        .log = log,
+        .log_thread = lane.log_thread.emplace(fmt::format("ridge-log{}", number)),
+        .load_thread = lane.load_thread.emplace(fmt::format("ridge-load{}", number)),
+        .cut_thread = lane.cut_thread.emplace(fmt::format("ridge-cut{}", number)),
+        .on_failure = on_failure};
+    lane.worker.emplace(context, self, std::move(shards[number++]), map);
+    return true;
+  });
+}
+
+void Lanes::MapChanged(const std::shared_ptr<const ShardMap>& map) {
+  OnEach([&](Lane& lane) {
+    if (lane.worker) lane.worker->MapChanged(map);
+    lane.router->MapChanged(map);
+    return true;
+  });
+}
+
+void Lanes::AcceptClients(Descriptor listening) {
+  lanes_.front().loop.Post([this, listening = std::move(listening)]() mutable {
+    client_acceptor_ =
+        AcceptOn(lanes_.front().loop, std::move(listening), [this](Descriptor accepted) {
+          Lane& lane = lanes_[next_lane_++ % lanes_.size()];
+          lane.loop.Post([&lane, socket = std::move(accepted)]() mutable {
+            lane.router->Accept(AdoptTcp(lane.loop, std::move(socket)));
+          });
+        });
+  });
+}
+
+void Lanes::AcceptPeers(Descriptor listening) {
+  lanes_.front().loop.Post([this, listening = std::move(listening)]() mutable {
+    peer_acceptor_ =
+        AcceptOn(lanes_.front().loop, std::move(listening), [this](Descriptor accepted) {
+          uint8_t number = 0;
+          if (recv(accepted.get(), &number, 1, MSG_DONTWAIT) != 1 || number >= lanes_.size())
+            return;
+          Lane& lane = lanes_[number];
+          lane.loop.Post([&lane, socket = std::move(accepted)]() mutable {
+            lane.worker->Accept(AdoptTcp(lane.loop, std::move(socket)));
+          });
+        });
+  });
+}
+
+bool Lanes::OnEach(absl::FunctionRef<bool(Lane&)> test) {
+  bool everywhere = true;
+  for (Lane& lane : lanes_) {
+    std::packaged_task<bool()> task([&] { return test(lane); });
+    std::future<bool> held = task.get_future();
+    lane.loop.Post(std::move(task));
+    everywhere &= held.get();
+  }
+  return everywhere;
+}
+
+void Lanes::WaitUntil(absl::FunctionRef<bool(Lane&)> test) {
+  const Instant give_up = SystemClock().Now() + kDrainFor;
+  while (!OnEach(test) && SystemClock().Now() < give_up) std::this_thread::sleep_for(Duration(2));
+}
+
+void Lanes::Drain() {
+  // Routers first, since their last commands need the workers.
+  WaitUntil([this](Lane& lane) {
+    if (&lane == &lanes_.front()) client_acceptor_.reset();
+    lane.router->Drain();
+    return lane.router->idle();
+  });
+  WaitUntil([](Lane& lane) {
+    if (lane.worker) lane.worker->Drain();
+    return !lane.worker || lane.worker->idle();
+  });
+}
+
+absl::Status Lanes::Stop() {
+  absl::Status status;
+  for (Lane& lane : lanes_) lane.loop.Stop();
+  for (Lane& lane : lanes_) lane.thread.join();
+  client_acceptor_.reset();
+  peer_acceptor_.reset();
+  for (Lane& lane : lanes_) {
+    for (auto* thread : {&lane.log_thread, &lane.load_thread, &lane.cut_thread}) thread->reset();
+    if (lane.worker) status.Update(lane.worker->CloseLog());
+    lane.worker.reset();
+    lane.router.reset();
+  }
+  for (Lane& lane : lanes_) lane.loop.DropPosted();
+  lanes_.clear();
+  return status;
+}
+
+}  // namespace ridge

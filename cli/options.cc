@@ -1,0 +1,134 @@
+#include "cli/options.h"
+
+#include <fmt/core.h>
+#include <uv.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "base/version.h"
+
+namespace ridge {
+namespace {
+
+constexpr int kDefaultCopies = 3;
+
+void AddFrontFlags(CLI::App& command, FrontOptions& front) {
+  front.threads = std::min<int>(uv_available_parallelism(), kMaxWorkers);
+  command.add_option("--port", front.port, "Port for clients; 0 takes a free one")
+      ->check(CLI::Range(0, 65535));
+  command.add_option("--bind", front.bind, "Address for clients");
+  command
+      .add_option("--threads", front.threads, "Workers; by default, one for each available core")
+      ->check(CLI::Range(1, kMaxWorkers));
+  command
+      .add_option_function<double>(
+          "--request-timeout",
+          [&](double seconds) { front.request_timeout = Duration(std::llround(seconds * 1000)); },
+          "How long a command waits for its shard, such as 10s or 500ms")
+      ->transform(CLI::AsNumberWithUnit(std::map<std::string, double>{{"ms", 0.001}, {"s", 1}})
+                      .description(""))
+      ->check(CLI::Range(0.1, 3600.0).description(""))
+      ->type_name("TIME")
+      ->default_str("10s");
+}
+
+// Returns --copies, whose default depends on the number of nodes.
+CLI::Option* AddPlanFlags(CLI::App& command, ClusterPlan& plan) {
+  command.add_option("--shards", plan.shards, "Shards in a new store")
+      ->check(CLI::Range(1, kSlots));
+  CLI::Option* copies =
+      command.add_option("--copies", plan.copies, "Copies of each shard; at most one on a node");
+  command.callback([&plan, copies] {
+    if (copies->empty()) plan.copies = std::min(kDefaultCopies, plan.expect);
+    if (plan.copies < 1 || plan.copies > plan.expect) {
+      throw CLI::ValidationError(
+          fmt::format("--copies must be from 1 to the number of nodes, {}", plan.expect));
+    }
+  });
+  return copies->default_str(std::to_string(kDefaultCopies));
+}
+
+CLI::Option* AddMapFlag(CLI::App& command, std::string& url) {
+  return command.add_option("--map", url, "Where the cluster's map is kept: file:///some/folder")
+      ->check([](const std::string& given) { return given.empty() ? "the URL is empty" : ""; });
+}
+
+CLI::App* AddNodeCommand(CLI::App& app, NodeOptions& node) {
+  CLI::App& command =
+      *app.add_subcommand("node", "Store data and serve clients, alone or in a cluster");
+  command.add_option("--dir", node.dir, "Data directory");
+  AddFrontFlags(command, node.front);
+  CLI::Option* map = AddMapFlag(command, node.map_url);
+  for (CLI::Option* needed : {
+           command.add_option("--name", node.name, "This node's name in the cluster"),
+           command
+               .add_option("--peer-port", node.peer_port,
+                           "Port for nodes and proxies; 0 takes a free one")
+               ->check(CLI::Range(0, 65535)),
+           command
+               .add_option("--expect", node.plan.expect,
+                           "The first this many nodes form the cluster")
+               ->check(CLI::Range(1, 1000)),
+       }) {
+    map->needs(needed->needs(map)->default_str(""));
+  }
+  command.add_option("--peer-bind", node.peer_bind, "Address for nodes and proxies")->needs(map);
+  AddPlanFlags(command, node.plan)->needs(map);
+  command
+      .add_option("--log-budget", node.log.budget_bytes,
+                  "Log kept before cuts free it; bounds restart time")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
+      ->check(CLI::Range(2 * node.log.segment_bytes, uint64_t{1} << 40).description(""))
+      ->type_name("SIZE")
+      ->default_str("512mb");
+  return &command;
+}
+
+CLI::App* AddProxyCommand(CLI::App& app, ProxyOptions& proxy) {
+  CLI::App& command = *app.add_subcommand("proxy", "Serve clients of a cluster, storing nothing");
+  AddMapFlag(command, proxy.map_url)->required();
+  AddFrontFlags(command, proxy.front);
+  return &command;
+}
+
+void AddLocalCommand(CLI::App& app, LocalOptions& local) {
+  CLI::App& command =
+      *app.add_subcommand("local", "Run a whole cluster on this machine, behind a proxy");
+  command.add_option("--nodes", local.plan.expect, "Nodes to start")->check(CLI::Range(1, 64));
+  command.add_option("--dir", local.dir, "Folder for the map and the nodes' data");
+  AddFrontFlags(command, local.front);
+  AddPlanFlags(command, local.plan);
+}
+
+}  // namespace
+
+Invocation ParseCommandLine(int argc, char** argv) {
+  CLI::App app("Ridge: a durable, replicated store that looks like one big Redis", "ridge");
+  app.set_version_flag("--version", fmt::format("ridge {}", Version()));
+  app.option_defaults()->always_capture_default();
+  app.require_subcommand(0, 1);
+  NodeOptions node;
+  ProxyOptions proxy;
+  LocalOptions local;
+  const CLI::App* node_command = AddNodeCommand(app, node);
+  const CLI::App* proxy_command = AddProxyCommand(app, proxy);
+  AddLocalCommand(app, local);
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty())
+      throw CLI::ValidationError("name a command: node, proxy or local");
+  } catch (const CLI::Success& done) {
+    return Exit{app.exit(done)};
+  } catch (const CLI::ParseError& error) {
+    const std::string command =
+        app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
+    fmt::print(stderr, "ridge: {}; see ridge {}--help\n", error.what(), command);
+    return Exit{2};
+  }
+  if (*node_command) return node;
+  if (*proxy_command) return proxy;
+  return local;
+}
+
+}  // namespace ridge

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+
+#include "base/clock.h"
+#include "cluster/shard_map.h"
+#include "node/log/node_log.h"
+
+namespace ridge {
+
+// For the router in a node or a proxy.
+struct FrontOptions {
+  std::string bind = "127.0.0.1";
+  uint16_t port = 6379;
+  int threads = 1;
+  Duration request_timeout{10'000};
+};
+
+struct NodeOptions {
+  FrontOptions front;
+  std::string dir = "ridge-data";
+  std::string map_url;  // Empty for a lone node.
+  std::string name = "local";
+  std::string peer_bind = "127.0.0.1";
+  uint16_t peer_port = 0;
+  ClusterPlan plan;
+  LogOptions log;
+};
+
+struct ProxyOptions {
+  FrontOptions front;
+  std::string map_url;
+};
+
+struct LocalOptions {
+  FrontOptions front;
+  std::string dir = "ridge-data";
+  ClusterPlan plan{.expect = 3};
+};
+
+// The process has nothing more to do: help was printed, or one line on what was wrong.
+struct Exit {
+  int status;
+};
+
+using Invocation = std::variant<Exit, NodeOptions, ProxyOptions, LocalOptions>;
+
+Invocation ParseCommandLine(int argc, char** argv);
+
+}  // namespace ridge

@@ -1,0 +1,14 @@
+#include "base/logging.h"
+#include "cli/commands.h"
+#include "cli/server.h"
+
+namespace ridge {
+
+absl::Status Run(const ProxyOptions& options) {
+  RIDGE_ASSIGN_OR_RETURN(const auto map_store, OpenMapStore(options.map_url, SystemFiles()));
+  RIDGE_ASSIGN_OR_RETURN(TcpListener clients, ListenForClients(options.front));
+  Log(Severity::kInfo, "reading the map at {}", map_store->url());
+  return Server("proxy", options.front, std::move(clients)).Run(*map_store, {});
+}
+
+}  // namespace ridge

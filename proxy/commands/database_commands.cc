@@ -1,0 +1,136 @@
+// Commands that cover every shard of a database.
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <string>
+#include <vector>
+
+#include "protocol/arg_reader.h"
+#include "protocol/reply_reader.h"
+#include "protocol/scan_cursor.h"
+#include "proxy/handlers.h"
+
+namespace ridge {
+namespace {
+
+// The most keys that a shard looks at in one step, whatever COUNT says.
+constexpr int64_t kMaxStepKeys = 4096;
+
+void SendToEveryShard(FanOut& fan_out, std::initializer_list<std::string_view> words) {
+  for (const ShardConfig& shard : fan_out.map()->shards) fan_out.Send(shard.slots.first, words);
+}
+
+void Dbsize(FanOut& fan_out, const RouterCall&) {
+  SendToEveryShard(fan_out, {"shard.count"});
+  fan_out.Then([&fan_out](FanOut::Replies& replies) { fan_out.reply().Integer(SumOf(replies)); });
+}
+
+// Memory is always freed in the background, so SYNC and ASYNC are alike.
+void Flush(FanOut& fan_out, const RouterCall& call) {
+  ArgReader reader(call.args);
+  if (!reader.Accept("sync")) reader.Accept("async");
+  reader.ExpectEnd();
+  if (!reader.ok()) return fan_out.reply().Error(reader.error());
+  SendToEveryShard(fan_out, {"shard.flush", call.spec.name == "flushall" ? "all" : "db"});
+  fan_out.Then([&fan_out](FanOut::Replies&) { fan_out.reply().Ok(); });
+}
+
+// A walk through the shards in slot order.
+struct Walk {
+  uint64_t cursor = 0;
+  int64_t count = 10;
+  std::string pattern = "*";
+  std::string type;
+  bool to_the_end = false;  // For KEYS.
+
+  std::vector<std::string> keys;
+  size_t bytes = 0;
+  int64_t effort = 0;  // Keys asked of shards that had more to give.
+};
+
+void Reply(FanOut& fan_out, Walk& walk) {
+  if (walk.to_the_end) {
+    // A forgotten handle repeats keys, which SCAN allows and KEYS does not.
+    std::ranges::sort(walk.keys);
+    walk.keys.erase(std::ranges::unique(walk.keys).begin(), walk.keys.end());
+  } else {
+    fan_out.reply().Array(2);
+    fan_out.reply().Bulk(std::to_string(walk.cursor));
+  }
+  fan_out.reply().Array(walk.keys.size());
+  for (const std::string& key : walk.keys) fan_out.reply().Bulk(key);
+}
+
+// Goes on past shards with few keys, so that a small database takes one SCAN as it does in Redis.
+void Continue(FanOut& fan_out, Walk walk) {
+  const int64_t step = std::min(walk.count, kMaxStepKeys);
+  const std::string cursor = std::to_string(walk.cursor);
+  const std::string count = std::to_string(step);
+  fan_out.Send(
+      ScanCursor::Of(walk.cursor).slot,
+      std::array<std::string_view, 5>{"shard.scan", cursor, count, walk.pattern, walk.type});
+  fan_out.Then([&fan_out, step, walk = std::move(walk)](FanOut::Replies& replies) mutable {
+    ReplyReader reader(replies.front());
+    reader.Number();
+    walk.cursor = reader.Number();
+    if (const bool shard_ended = reader.Number() != 0; !shard_ended) walk.effort += step;
+    for (int64_t left = reader.Number(); left > 0; --left) walk.keys.emplace_back(reader.Bulk());
+    walk.bytes += replies.front().size();
+
+    if (walk.bytes > kMaxReplyBytes) return fan_out.reply().Error(kReplyTooLarge);
+    const bool enough =
+        !walk.to_the_end && std::max(walk.effort, std::ssize(walk.keys)) >= walk.count;
+    walk.cursor == 0 || enough ? Reply(fan_out, walk) : Continue(fan_out, std::move(walk));
+  });
+}
+
+bool IsTypeName(std::string_view name) {
+  constexpr std::array kNames = {"string", "list", "set", "zset", "hash", "stream"};
+  return std::ranges::find(kNames, name) != kNames.end();
+}
+
+void Scan(FanOut& fan_out, const RouterCall& call) {
+  Walk walk;
+  const std::string_view cursor = call.args[1];
+  const auto [end, error] = std::from_chars(cursor.begin(), cursor.end(), walk.cursor);
+  if (error != std::errc() || end != cursor.end())
+    return fan_out.reply().Error("ERR invalid cursor");
+  walk.cursor %= (ScanCursor::kMaxHandle + 1) * kSlots;
+
+  ArgReader reader(call.args, 2);
+  while (!reader.done()) {
+    if (reader.Accept("count")) {
+      walk.count = reader.Integer();
+      if (walk.count < 1) reader.Fail(kSyntaxError);
+    } else if (reader.Accept("match")) {
+      walk.pattern = reader.Word();
+    } else if (reader.Accept("type")) {
+      const std::string_view type = reader.Word();
+      walk.type = Lowercase(type);
+      if (reader.ok() && !IsTypeName(walk.type)) {
+        return fan_out.reply().Error("ERR unknown type name '" + std::string(Excerpt(type, 128)) +
+                                     "'");
+      }
+    } else {
+      reader.Fail(kSyntaxError);
+    }
+  }
+  if (!reader.ok()) return fan_out.reply().Error(reader.error());
+  Continue(fan_out, std::move(walk));
+}
+
+void Keys(FanOut& fan_out, const RouterCall& call) {
+  Continue(fan_out,
+           {.count = kMaxStepKeys, .pattern = std::string(call.args[1]), .to_the_end = true});
+}
+
+constexpr RouterBinding kBindings[] = {
+    {"dbsize", Dbsize}, {"flushdb", Flush}, {"flushall", Flush}, {"scan", Scan}, {"keys", Keys},
+};
+
+}  // namespace
+
+std::span<const RouterBinding> DatabaseCommands() { return kBindings; }
+
+}  // namespace ridge

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+#include "base/clock.h"
+#include "protocol/reply_writer.h"
+
+namespace ridge {
+
+// What a client has said about itself and chosen.
+struct Connection {
+  uint64_t id = 0;
+  std::string address;
+  Instant opened_at;
+  std::string name;
+  std::string library_name;
+  std::string library_version;
+  uint8_t database = 0;
+  Resp resp = Resp::kV2;
+  bool quitting = false;  // No later command runs.
+};
+
+// What all the routers of one process share. Thread-safe.
+struct ServerInfo {
+  static constexpr int64_t kMaxClients = 10'000;
+
+  std::string role;  // "node" or "proxy".
+  uint16_t port = 0;
+  int threads = 1;
+  Duration request_timeout{10'000};
+  // Unread replies, past which a client's commands wait until it reads.
+  size_t output_pause_bytes = size_t{64} << 20;
+  // Commands that have arrived and not run, past which the connection is closed.
+  size_t input_limit_bytes = size_t{1} << 30;
+  Instant started_at;
+
+  std::atomic<uint64_t> connections_received = 0;
+  std::atomic<int64_t> clients = 0;
+  std::atomic<uint64_t> commands = 0;
+};
+
+}  // namespace ridge

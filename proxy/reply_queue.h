@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "base/buffer.h"
+
+namespace ridge {
+
+// Puts one client's replies, which arrive in any order, back in the order of its commands.
+class ReplyQueue {
+ public:
+  // The tag for the next command's reply. Tags start over whenever none is awaited.
+  uint32_t Expect() { return expected_++; }
+
+  void Put(uint32_t tag, std::string_view reply) {
+    if (tag != next_) return PutEarly(tag, reply);
+    ready_.Append(reply);
+    ++next_;
+    if (!early_.empty()) TakeEarly();
+    if (next_ == expected_) next_ = expected_ = 0;
+  }
+
+  // Commands whose replies are not in ready() yet.
+  size_t awaited() const { return expected_ - next_; }
+  // Replies that are next in order. The caller takes them out.
+  Buffer& ready() { return ready_; }
+  const Buffer& ready() const { return ready_; }
+  // Bytes kept for replies that came before their turn.
+  size_t early_bytes() const { return early_bytes_.size(); }
+
+ private:
+  struct Span {
+    size_t start = 0;
+    size_t size = 0;  // No reply is empty.
+  };
+
+  void PutEarly(uint32_t tag, std::string_view reply) {
+    if (early_.size() <= tag) early_.resize(expected_);
+    early_[tag] = {early_bytes_.size(), reply.size()};
+    early_bytes_.Append(reply);
+  }
+
+  void TakeEarly() {
+    for (; next_ < early_.size() && early_[next_].size > 0; ++next_) {
+      ready_.Append(early_bytes_.view().substr(early_[next_].start, early_[next_].size));
+    }
+    if (next_ < early_.size()) return;
+    early_.clear();
+    early_bytes_.Clear(size_t{16} << 10);
+  }
+
+  Buffer ready_;
+  Buffer early_bytes_;
+  std::vector<Span> early_;  // By tag.
+  uint32_t expected_ = 0;
+  uint32_t next_ = 0;
+};
+
+}  // namespace ridge

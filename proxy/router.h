@@ -1,0 +1,43 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <memory>
+#include <vector>
+
+#include "proxy/session.h"
+
+namespace ridge {
+
+// One loop's clients, and its way to the shards. Every node and proxy has one on each loop. Its
+// loop does not run again once it is destroyed.
+class Router final : private SessionHost {
+ public:
+  Router(Loop& loop, Dialer& dialer, ServerInfo& server);
+
+  // `map` is formed. Until the first one, commands that need shards get -LOADING.
+  void MapChanged(std::shared_ptr<const ShardMap> map) { shards_.MapChanged(std::move(map)); }
+  void Accept(std::unique_ptr<Stream> client);
+
+  // The first step of a clean stop: each connection closes once its commands in flight are
+  // answered.
+  void Drain();
+  bool idle() const { return sessions_.empty(); }
+
+ private:
+  void ResumeLater(Session& session) override;
+  void FlushLater(Session& session) override { to_flush_.push_back(session.id()); }
+  void Finished(Session& session) override { sessions_.erase(session.id()); }
+
+  void ForEachOf(std::vector<uint64_t>& ids, void (Session::*call)());
+
+  Loop& loop_;
+  ServerInfo& server_;
+  ShardClient shards_;
+  absl::flat_hash_map<uint64_t, std::unique_ptr<Session>> sessions_;
+  std::vector<uint64_t> to_resume_;
+  std::vector<uint64_t> to_flush_;
+  std::unique_ptr<Subscription> ticker_;
+};
+
+}  // namespace ridge
