@@ -74,7 +74,7 @@ void RecordTable::Split(uint64_t hash) {
   }
 
   for (const Cell cell : *old.cells) {
-    if (!cell.vacant()) __builtin_prefetch(cell.record());
+    if (!cell.vacant()) Prefetch(cell.record());
   }
   for (const Cell cell : *old.cells) {
     if (cell.vacant()) continue;

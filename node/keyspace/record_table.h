@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/hash.h"
+#include "base/prefetch.h"
 #include "base/random.h"
 #include "node/keyspace/record.h"
 
@@ -63,12 +64,12 @@ class RecordTable {
   RecordTable& operator=(const RecordTable&) = delete;
   ~RecordTable();
 
-  void PrefetchCell(uint64_t hash) const { __builtin_prefetch(&CellsFor(hash)[HomeOf(hash)]); }
+  void PrefetchCell(uint64_t hash) const { Prefetch(&CellsFor(hash)[HomeOf(hash)]); }
   void PrefetchRecord(uint64_t hash) const {
     if (const Cell* cell = Probe(hash, [](const Record*) { return true; })) {
       const char* record = reinterpret_cast<const char*>(cell->record());
-      __builtin_prefetch(record);
-      __builtin_prefetch(record + 64);
+      Prefetch(record);
+      Prefetch(record + 64);
     }
   }
 

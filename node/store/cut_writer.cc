@@ -4,6 +4,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "base/prefetch.h"
 #include "node/store/rows.h"
 
 namespace ridge {
@@ -44,7 +45,7 @@ std::vector<SortKey> SortedRecords(const Cut& cut) {
     const std::vector<const Record*>& records = database.records;
     unsorted.reserve(unsorted.size() + records.size());
     for (size_t at = 0; at < records.size(); ++at) {
-      if (at + kPrefetchAhead < records.size()) __builtin_prefetch(records[at + kPrefetchAhead]);
+      if (at + kPrefetchAhead < records.size()) Prefetch(records[at + kPrefetchAhead]);
       const uint32_t group = SlotOf(records[at]->key()) * kDatabases + database.number;
       unsorted.push_back({group, 0, records[at]});
       ++ends.at(group - first_group + 1);
