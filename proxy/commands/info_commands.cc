@@ -104,8 +104,10 @@ void AddStoreSections(InfoText& info, const Survey& survey) {
                      Field("ridge_shards_uncounted", uncounted)});
   Fields keyspace;
   for (const auto& [number, count] : databases) {
-    keyspace.emplace_back(fmt::format("db{}", number),
-                          fmt::format("keys={},expires={}", count.keys, count.with_deadline));
+    // Tools that parse this line need avg_ttl. As in Redis, 0 says that there is no estimate.
+    keyspace.emplace_back(
+        fmt::format("db{}", number),
+        fmt::format("keys={},expires={},avg_ttl=0", count.keys, count.with_deadline));
   }
   info.Add("Keyspace", keyspace);
 }
@@ -128,6 +130,7 @@ void ConfigGet(const RouterCall& call) {
                      Field("save", ""),
                      Field("databases", kDatabases),
                      Field("maxclients", ServerInfo::kMaxClients),
+                     Field("maxmemory", 0),
                      Field("maxmemory-policy", "noeviction"),
                      Field("port", call.server.port),
                      Field("proto-max-bulk-len", kMaxValueBytes),
