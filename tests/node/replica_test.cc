@@ -119,10 +119,9 @@ void RandomStep(ReplicaGroup& group, std::mt19937& random, int step) {
   const int copy = random() % ReplicaGroup::kCopies;
   const unsigned choice = random() % 200;
   if (choice < 120 && !group.mail.empty()) {
-    const auto chosen = group.mail.begin() + (choice < 25 ? random() % group.mail.size() : 0);
-    const ReplicaGroup::Letter letter = *chosen;
-    if (random() % 12 != 0) group.mail.erase(chosen);
-    if (random() % 12 != 0) group.Deliver(letter);
+    const size_t at = choice < 25 ? random() % group.mail.size() : 0;
+    if (random() % 12 != 0) group.Deliver(group.mail[at]);
+    if (random() % 12 != 0) group.mail.erase(group.mail.begin() + at);
   } else if (choice < 160) {
     group.Sync(copy, 1 + random() % 3);
   } else if (choice < 175) {

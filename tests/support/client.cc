@@ -1,7 +1,6 @@
 #include "tests/support/client.h"
 
 #include <fmt/format.h>
-#include <hiredis/hiredis.h>
 #include <sys/socket.h>
 
 #include <array>

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <hiredis/hiredis.h>
+
 #include <memory>
 #include <string>
 #include <string_view>
 
 #include "tests/support/process.h"
-
-struct redisContext;
 
 namespace ridge {
 

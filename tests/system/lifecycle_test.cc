@@ -99,7 +99,7 @@ TEST_CASE("garbage on a peer port harms nothing") {
     std::ranges::generate(garbage, std::ref(random));
     // Half get as far as a handler: a worker's number, then a well-framed message.
     if (round % 2 == 0) {
-      garbage = std::string{0, 20, 0, 0, 0, static_cast<char>(round / 2 % 8)} + garbage;
+      garbage.insert(0, std::string{0, 20, 0, 0, 0, static_cast<char>(round / 2 % 8)});
     }
     RawClient stranger(map->FindNode("n1")->peer_port);
     stranger.Write(round == 1 ? "PING\r\n" : garbage);
