@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/clock.h"
+#include "base/file_system.h"
+#include "cluster/shard_map.h"
+
+namespace ridge {
+
+// The sizes are so small that rotation, cuts and the reuse of segments go on all the time.
+struct SimOptions {
+  uint64_t seed = 1;
+  ClusterPlan plan{.expect = 1, .copies = 1, .shards = 2};
+  int workers = 2;
+  uint64_t segment_bytes = 6 * kBlockBytes;
+  uint64_t log_budget_bytes = 18 * kBlockBytes;
+  size_t max_dirty_bytes = 4096;
+  // Of each task and each piece of a stream.
+  Duration usual_delay{2};
+  // Whether a write of less than a window may arrive in pieces.
+  bool chops = true;
+  Duration request_timeout{10'000};
+  size_t output_pause_bytes = size_t{64} << 20;
+  size_t input_limit_bytes = size_t{1} << 30;
+};
+
+inline constexpr ClusterPlan kThreeCopies{.expect = 3, .copies = 3, .shards = 3};
+
+}  // namespace ridge
