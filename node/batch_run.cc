@@ -59,6 +59,7 @@ bool BatchRun::RunAll(std::string_view requests, const std::vector<Place>* place
     Run(request);
   });
   detours_.clear();
+  if (!refusals_.empty()) context_.answers.Append(std::exchange(refusals_, {}).view());
   SendAnswers();
   return in.ok();
 }
@@ -147,8 +148,7 @@ void BatchRun::TakeDetour(const Request& request, Args args, Detour detour) {
   const bool first = detours_.try_emplace({request.place.run, request.header.slot}, detour).second;
   if (detour != Detour::kPark) {
     const Outcome outcome = detour == Detour::kRefuse ? Outcome::kUnavailable : Outcome::kPostponed;
-    return EndAnswer(context_.answers, BeginAnswer(context_.answers), request.place.position,
-                     outcome);
+    return EndAnswer(refusals_, BeginAnswer(refusals_), request.place.position, outcome);
   }
   parked_.push_back(request.place);
   parked_requests_.Append(request.encoded);

@@ -100,6 +100,8 @@ class BatchRun {
 
   // For one pass over the requests.
   absl::flat_hash_map<std::pair<uint32_t, Slot>, Detour> detours_;
+  // They leave in one message, so that a slot's requests are tried again together and in order.
+  Buffer refusals_;
   uint32_t run_ = 0;
   size_t run_reply_bytes_ = 0;
 };
