@@ -81,10 +81,15 @@ absl::StatusOr<DueKeys> ReadDueKeys(Store& store, std::vector<DeadlineCursor> cu
   DueKeys due;
   std::vector<ColdNeeds::Key> keys;
   const auto index = store.Read(rows::Prefix(rows::Kind::kDeadline, kSlots, 0));
+  // A seek steps over every flushed slot on its way to the next row, so one for each cursor would
+  // take quadratic time. None is needed where the last has gone far enough.
+  std::string last_prefix = rows::Prefix(rows::Kind::kDeadline, kSlots, 0);
   // Reads one cursor's due rows, and says whether it has rows left.
   const auto advance = [&](DeadlineCursor& at) {
     const std::string prefix = rows::Prefix(rows::Kind::kDeadline, at.slot, at.database);
-    index->Seek(rows::DeadlineKey(at.slot, at.database, at.next.deadline, at.next.key));
+    const std::string from = rows::DeadlineKey(at.slot, at.database, at.next.deadline, at.next.key);
+    const bool goes_back = prefix <= std::exchange(last_prefix, prefix);
+    if (goes_back || (index->valid() && index->key() < from)) index->Seek(from);
     for (; index->valid() && index->key().starts_with(prefix); index->Next()) {
       Decoder rest = rows::KeyParts(index->key()).rest;
       at.next = {static_cast<UnixMs>(be64toh(rest.Fixed<uint64_t>())), std::string(rest.rest())};

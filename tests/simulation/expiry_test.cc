@@ -1,0 +1,90 @@
+#include <fmt/core.h>
+
+#include <catch2/catch.hpp>
+
+#include "tests/support/sim_client.h"
+#include "tests/support/status_checks.h"
+
+namespace ridge {
+namespace {
+
+constexpr Duration kLongEnoughToCut{500};
+
+// A lone node that cuts whatever is written.
+struct Expiring {
+  Expiring() { Must(cluster.Start()); }
+
+  std::string Call(std::string_view command) { return SimClient(cluster).Call(command); }
+  void Restart() {
+    cluster.CrashAll(Loss::kDropUnsynced);
+    Must(cluster.Start());
+  }
+  // Leaves every key in the store alone.
+  void MakeCold() {
+    scheduler.RunFor(kLongEnoughToCut);
+    Restart();
+  }
+
+  SimCluster cluster{{.max_dirty_bytes = 0}};
+  SimScheduler& scheduler = cluster.scheduler();
+};
+
+TEST_CASE_METHOD(Expiring, "expired keys are reclaimed though nobody reads them") {
+  const std::string prefix = GENERATE("spread:", "{one-slot}:");
+  std::vector<std::string> fill{"SET lasting value"};
+  for (int number = 0; number < 5000; ++number) {
+    fill.push_back(fmt::format("SET {}{} value PX {}", prefix, number, 1000 + number % 2 * 1000));
+  }
+  SimClient(cluster).CallAll(fill);
+  if (GENERATE(false, true)) MakeCold();
+
+  scheduler.MoveWallClock(Duration(1500));
+  SimClient(cluster).Await("DBSIZE", "2501");
+  scheduler.RunFor(kLongEnoughToCut);
+  CHECK(Call("DBSIZE") == "2501");
+  scheduler.MoveWallClock(Duration(1000));
+  SimClient(cluster).Await("DBSIZE", "1");
+  MakeCold();
+  CHECK(Call("KEYS *") == "lasting");
+}
+
+TEST_CASE_METHOD(Expiring, "cold keys expire in a database that was flushed before") {
+  SimClient(cluster).CallAll({"SET key value", "FLUSHDB", "SET key value PX 1000"});
+  MakeCold();
+  scheduler.MoveWallClock(Duration(2000));
+  CHECK_NOTHROW(SimClient(cluster).Await("DBSIZE", "0"));
+}
+
+TEST_CASE_METHOD(Expiring, "a key is not reclaimed at a deadline that it no longer has") {
+  SimClient(cluster).CallAll({"SET extended 1 PX 1000", "SET persisted 2 PX 1000",
+                              "SET replaced 0 PX 1000", "SET doomed 4 PX 1000"});
+  if (GENERATE(false, true)) MakeCold();
+  SimClient(cluster).CallAll({"PEXPIRE extended 5000", "PERSIST persisted", "SET replaced 3"});
+  const int afterwards = GENERATE(0, 1, 2);
+  if (afterwards == 1) Restart();
+  if (afterwards == 2) MakeCold();
+
+  scheduler.MoveWallClock(Duration(2000));
+  SimClient(cluster).Await("DBSIZE", "3");
+  scheduler.RunFor(kLongEnoughToCut);
+  CHECK(Call("DBSIZE") == "3");
+  scheduler.MoveWallClock(Duration(4000));
+  SimClient(cluster).Await("DBSIZE", "2");
+  CHECK(Call("MGET extended persisted replaced doomed") == "(nil) 2 3 (nil)");
+}
+
+TEST_CASE_METHOD(Expiring, "a key seen to be expired stays gone when the clock is set back") {
+  const auto [observation, nothing] = GENERATE(
+      table<std::string, std::string>({{"GET key", "(nil)"}, {"TTL key", "-2"}, {"KEYS *", ""}}));
+  Call("SET key value PX 1000");
+  if (GENERATE(false, true)) MakeCold();
+  scheduler.MoveWallClock(Duration(2000));
+  REQUIRE(Call(observation) == nothing);
+  cluster.CrashAll(Loss::kDropUnsynced);
+  scheduler.MoveWallClock(Duration(-2000));
+  Must(cluster.Start());
+  CHECK(Call("GET key") == SimClient::kNil);
+}
+
+}  // namespace
+}  // namespace ridge
