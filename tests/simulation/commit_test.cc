@@ -1,0 +1,85 @@
+#include <catch2/catch.hpp>
+
+#include "tests/support/sim_client.h"
+#include "tests/support/status_checks.h"
+
+namespace ridge {
+namespace {
+
+constexpr Duration kAWhile{300};
+
+TEST_CASE("no answer that depends on a write leaves before every copy has synced it") {
+  const int slow_node = GENERATE(0, 1, 2);
+  SimCluster cluster({.plan = kThreeCopies, .chops = false});
+  Must(cluster.Start());
+  const std::string word = cluster.KeyIn(0, 1);
+  const std::string deleted = cluster.KeyIn(0, 2);
+  const std::string other = cluster.KeyIn(0, 3);
+  SimClient writer(cluster, 1);
+  writer.CallAll({"SET " + word + " 1", "SET " + deleted + " 1", "SET " + other + " old"});
+
+  cluster.node(slow_node).Hold(SimThread::kLog, true);
+  writer.SendAll({"SET " + word + " new", "DEL " + deleted});
+  cluster.scheduler().RunFor(kAWhile);
+  const std::vector<std::pair<std::string, std::string>> dependent = {
+      {"GET " + word, "new"},
+      {"GET " + deleted, SimClient::kNil},
+      {"EXISTS " + deleted, "0"},
+      {"INCR " + word, "-ERR value is not an integer or out of range"},
+      {"SETNX " + word + " other", "0"},
+      {"DEL " + deleted, "0"},
+      {"DBSIZE", "2"},
+      {"SCAN 0 COUNT 100 MATCH " + word, "0 " + word}};
+  std::deque<SimClient> readers;
+  for (const auto& [command, reply] : dependent) readers.emplace_back(cluster).Send(command);
+  CHECK(SimClient(cluster).Call("GET " + other) == "old");
+  cluster.scheduler().RunFor(kAWhile);
+  CHECK(writer.arrived() == 0);
+  for (size_t at = 0; at < readers.size(); ++at) {
+    CAPTURE(slow_node, dependent[at].first);
+    CHECK(readers[at].arrived() == 0);
+  }
+
+  cluster.node(slow_node).Hold(SimThread::kLog, false);
+  CHECK(writer.Receive(2) == WordsOf("OK 1"));
+  for (size_t at = 0; at < readers.size(); ++at)
+    CHECK(readers[at].Receive() == dependent[at].second);
+}
+
+TEST_CASE("a miss after a flush or an expiry waits for that to commit") {
+  const bool flush = GENERATE(true, false);
+  SimCluster cluster({});
+  Must(cluster.Start());
+  SimClient writer(cluster);
+  SimClient reader(cluster);
+  writer.Call("SET key value PX 500");
+  cluster.node(0).Hold(SimThread::kLog, true);
+  flush ? writer.Send("FLUSHDB") : cluster.scheduler().MoveWallClock(Duration(501));
+  cluster.scheduler().RunFor(kAWhile);
+  reader.Send("GET key");
+  cluster.scheduler().RunFor(kAWhile);
+  CHECK(reader.arrived() == 0);
+  cluster.node(0).Hold(SimThread::kLog, false);
+  CHECK(reader.Receive() == SimClient::kNil);
+}
+
+TEST_CASE("a failed log write acknowledges nothing, even once the disk works again") {
+  const int failing = GENERATE(0, 1);
+  SimCluster cluster({.plan = kThreeCopies, .request_timeout = Duration(2000)});
+  Must(cluster.Start());
+  SimClient client(cluster, 2);
+  const std::string key = cluster.KeyIn(0);
+  REQUIRE(client.Call("INCR " + key) == "1");
+
+  cluster.disk(failing).FailWrites([](const std::string& path) { return path.ends_with(".log"); });
+  client.Send("INCR " + key);
+  cluster.scheduler().RunUntil([&] { return !cluster.node(failing).failure().ok(); });
+  CHECK_THAT(MessageOf(cluster.node(failing).failure()), Catch::Contains("/data/log/"));
+  cluster.disk(failing).FailWrites(nullptr);
+  CHECK_THAT(client.Receive(), Catch::StartsWith("-UNCERTAIN"));
+  CHECK_THAT(client.Call("INCR " + key), Catch::StartsWith("-"));
+  CHECK_THAT(client.Call("GET " + key), Catch::StartsWith("-TRYAGAIN"));
+}
+
+}  // namespace
+}  // namespace ridge
