@@ -1,5 +1,6 @@
 #include <catch2/catch.hpp>
 
+#include "tests/support/sim_crash_points.h"
 #include "tests/support/sim_writers.h"
 #include "tests/support/status_checks.h"
 
@@ -55,37 +56,75 @@ TEST_CASE("writes wait while cuts are behind, and then go on") {
   CHECK(client.Receive(sent).back() == std::to_string(sent));
 }
 
+// Three nodes with two copies of each shard. Node 0 leads shard 0, whose backup hangs with a write
+// in flight, and backs another shard that is still healthy.
+struct StuckShard {
+  explicit StuckShard(int workers)
+      : cluster({.plan = {.expect = 3, .copies = 2, .shards = 3},
+                 .workers = workers,
+                 .max_dirty_bytes = size_t{1} << 30}) {
+    Must(cluster.Start());
+    const NodeId hung_id = cluster.map().shards[0].copies[1].node;
+    const int hung = cluster.map().nodes[1].id == hung_id ? 1 : 2;
+    REQUIRE(cluster.map().shards[3 - hung].CopyOn(hung_id) == nullptr);
+    healthy_key = cluster.KeyIn(3 - hung);
+    SimClient client(cluster);
+    REQUIRE(client.Call("SET " + cluster.KeyIn(0, 1) + " acknowledged") == "OK");
+    cluster.node(hung).Hold(SimThread::kLoop, true);
+    client.Send("SET " + cluster.KeyIn(0, 2) + " logged");
+    cluster.scheduler().RunFor(Duration(100));
+  }
+
+  void IncrementTo(int total) {
+    SimClient client(cluster);
+    for (; increments < total; ++increments) {
+      REQUIRE(client.Call("INCR " + healthy_key) == std::to_string(increments + 1));
+    }
+  }
+
+  void RequireAllOn(SimDisks disks) {
+    SimCluster recovered(cluster.options(), std::move(disks));
+    Must(recovered.Start());
+    SimClient client(recovered);
+    for (int copy = 0; copy < 2; ++copy) {
+      REQUIRE(client.Call("GET " + cluster.KeyIn(0, 1)) == "acknowledged");
+      REQUIRE(client.Call("GET " + cluster.KeyIn(0, 2)) == "logged");
+      REQUIRE(std::stoi(client.Call("GET " + healthy_key)) >= increments);
+      Must(recovered.PassPrimariesOn());
+    }
+  }
+
+  SimCluster cluster;
+  std::string healthy_key;
+  int increments = 0;
+};
+
 TEST_CASE("a stuck shard neither stops the others nor loses anything") {
-  SimCluster cluster({.seed = GENERATE(1U, 2U, 3U),
-                      .plan = {.expect = 3, .copies = 2, .shards = 3},
-                      .workers = GENERATE(1, 2),
-                      .max_dirty_bytes = size_t{1} << 30});
-  Must(cluster.Start());
-  // Node 0 leads shard 0 and backs the one shard that the dead node has no copy of.
-  const NodeId dead_id = cluster.map().shards[0].copies[1].node;
-  const int dead = cluster.map().nodes[1].id == dead_id ? 1 : 2;
-  REQUIRE(cluster.map().shards[3 - dead].CopyOn(dead_id) == nullptr);
-  const std::string busy = cluster.KeyIn(3 - dead);
-  const std::string acknowledged = cluster.KeyIn(0, 1);
-  const std::string waiting = cluster.KeyIn(0, 2);
-  SimClient client(cluster);
-  REQUIRE(client.Call("SET " + acknowledged + " safe") == "OK");
+  StuckShard stuck(GENERATE(1, 2));
+  stuck.IncrementTo(400);
+  CHECK(stuck.cluster.LogFiles(0).size() <= kMostLogFiles);
+  stuck.cluster.CrashAll(Loss::kTear);
+  stuck.RequireAllOn(std::move(stuck.cluster.disks()));
+}
 
-  cluster.node(dead).Hold(SimThread::kLoop, true);
-  SimClient stuck(cluster);
-  stuck.Send("SET " + waiting + " logged");
-  for (int count = 1; count <= 150; ++count) {
-    REQUIRE(client.Call("INCR " + busy) == std::to_string(count));
-  }
-  CHECK(cluster.LogFiles(0).size() <= kMostLogFiles);
-
-  cluster.CrashAll(Loss::kTear);
-  Must(cluster.Start());
-  for (int copy = 0; copy < 2; ++copy) {
-    CHECK(SimClient(cluster).CallAll({"GET " + acknowledged, "GET " + waiting, "GET " + busy}) ==
-          WordsOf("safe logged 150"));
-    Must(cluster.PassPrimariesOn());
-  }
+TEST_CASE("a power cut at any step of thinning a segment loses nothing") {
+  StuckShard stuck(1);
+  SimScheduler& scheduler = stuck.cluster.scheduler();
+  Instant thinned_at;
+  stuck.cluster.disk(0).IgnoreSyncs([&](const std::string& path) {
+    if (path.ends_with(".log.tmp")) thinned_at = scheduler.Now();
+    return false;
+  });
+  int checked = 0;
+  const SimCrashPoints points(stuck.cluster, GENERATE(Loss::kDropUnsynced, Loss::kTear),
+                              [&](SimDisks disks) {
+                                if (scheduler.Now() != thinned_at) return;
+                                ++checked;
+                                stuck.RequireAllOn(std::move(disks));
+                              });
+  stuck.IncrementTo(400);
+  stuck.cluster.disk(0).IgnoreSyncs(nullptr);
+  CHECK(checked >= 5);
 }
 
 }  // namespace

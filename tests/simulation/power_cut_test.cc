@@ -48,6 +48,7 @@ class Coverage {
   size_t cuts() const { return cuts_.size(); }
 
  private:
+  // Each worker's segment may be older than the watch.
   static constexpr size_t kOpenAtFirst = 2;
 
   FakeDisk& disk_;

@@ -49,7 +49,8 @@ TEST_CASE("SCAN never skips a key that is there throughout") {
     }
   } while (cursor != "0");
   CHECK(steps > 10);
-  CHECK(unseen == std::set<std::string>());
+  CAPTURE(unseen);
+  CHECK(unseen.empty());
 }
 
 }  // namespace

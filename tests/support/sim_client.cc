@@ -1,7 +1,5 @@
 #include "tests/support/sim_client.h"
 
-#include <hiredis/hiredis.h>
-
 #include <algorithm>
 
 #include "base/logging.h"

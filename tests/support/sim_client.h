@@ -1,5 +1,7 @@
 #pragma once
 
+#include <hiredis/hiredis.h>
+
 #include <deque>
 #include <memory>
 #include <string>
@@ -7,8 +9,6 @@
 
 #include "tests/support/sim_cluster.h"
 #include "tests/support/sim_loop.h"
-
-struct redisReader;
 
 namespace ridge {
 
