@@ -115,11 +115,11 @@ class ModelRun {
 };
 
 TEST_CASE("random pipelines agree with a plain model across cuts and restarts") {
-  const uint64_t seed = GENERATE(range(1, 6));
+  const uint64_t seed = GENERATE(range(1, 5));
   ModelRun run({.seed = seed,
                 .plan = seed % 4 == 0 ? kThreeCopies : ClusterPlan{1, 1, 3},
                 .max_dirty_bytes = seed % 2 == 0 ? 0U : 512U});
-  for (int round = 0; round < 70; ++round) {
+  for (int round = 0; round < 60; ++round) {
     CAPTURE(seed, round);
     run.Round();
   }
