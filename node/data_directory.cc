@@ -83,18 +83,19 @@ absl::StatusOr<std::vector<Shards>> DataDirectory::Recover(const ShardMap& map,
     identity.copies.insert(shard->copy());
     by_worker[map.EndpointOf(config, self.id).worker].push_back(std::move(shard));
   }
-  RIDGE_RETURN_IF_ERROR(Update(std::move(identity)));
 
-  RIDGE_RETURN_IF_ERROR(log_.Recover([&](CopyId copy, const Entry& entry) {
-    const auto shard = by_copy.find(copy);
-    if (shard == by_copy.end())
-      return absl::DataLossError("it has entries of a copy that the map does not place here");
-    // An epoch above the map's could be given out again, to other entries.
-    if (entry.position.epoch > shard->second->config().epoch) {
-      return absl::DataLossError("it is newer than the map; restore the latest map");
-    }
-    return shard->second->replica().Replay(entry);
-  }));
+  RIDGE_RETURN_IF_ERROR(
+      log_.Recover(/*is_new=*/identity_.copies.empty(), [&](CopyId copy, const Entry& entry) {
+        const auto shard = by_copy.find(copy);
+        if (shard == by_copy.end())
+          return absl::DataLossError("it has entries of a copy that the map does not place here");
+        // An epoch above the map's could be given out again, to other entries.
+        if (entry.position.epoch > shard->second->config().epoch) {
+          return absl::DataLossError("it is newer than the map; restore the latest map");
+        }
+        return shard->second->replica().Replay(entry);
+      }));
+  RIDGE_RETURN_IF_ERROR(Update(std::move(identity)));
   return by_worker;
 }
 

@@ -9,8 +9,8 @@ NodeLog::NodeLog(FileSystem& files, std::string directory, uint64_t disk_id, Log
       files_(files, std::move(directory), disk_id, options.segment_bytes,
              2 * options.budget_bytes / options.segment_bytes) {}
 
-absl::Status NodeLog::Recover(LogVisitor visit) {
-  RIDGE_ASSIGN_OR_RETURN(const std::vector<uint64_t> numbers, files_.Survey());
+absl::Status NodeLog::Recover(bool is_new, LogVisitor visit) {
+  RIDGE_ASSIGN_OR_RETURN(const std::vector<uint64_t> numbers, files_.Survey(is_new));
   for (const uint64_t number : numbers) {
     if (const absl::Status status = RecoverSegment(number, visit); !status.ok()) {
       return {status.code(),
@@ -80,12 +80,11 @@ absl::Status NodeLog::Reclaim() {
       if (segment.pins.empty()) free.push_back(number);
     }
   }
+  std::map<uint64_t, bool> reusable;
   for (const uint64_t number : free) {
-    if (const std::optional<Segment> segment = Take(number)) {
-      RIDGE_RETURN_IF_ERROR(files_.Discard(number, segment->reusable));
-    }
+    if (const std::optional<Segment> segment = Take(number)) reusable[number] = segment->reusable;
   }
-  return absl::OkStatus();
+  return files_.Discard(reusable);
 }
 
 std::optional<NodeLog::Overdue> NodeLog::FindOverdue() {

@@ -40,8 +40,8 @@ class NodeLog {
   SegmentFiles& files() { return files_; }
 
   // Visits every entry that earlier runs left, each copy's in order, and makes them durable.
-  // Called once, before anything is written.
-  absl::Status Recover(LogVisitor visit);
+  // Called once, before anything is written. Unless `is_new`, a log that is gone is an error.
+  absl::Status Recover(bool is_new, LogVisitor visit);
 
   void Add(uint64_t number, Segment segment);
   // The copy's store durably holds its log through `index`.

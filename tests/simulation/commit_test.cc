@@ -71,7 +71,7 @@ TEST_CASE("a failed log write acknowledges nothing, even once the disk works aga
   const std::string key = cluster.KeyIn(0);
   REQUIRE(client.Call("INCR " + key) == "1");
 
-  cluster.disk(failing).FailWrites([](const std::string& path) { return path.ends_with(".log"); });
+  cluster.disk(failing).FailWrites([](const std::string& path) { return path.ends_with(".wal"); });
   client.Send("INCR " + key);
   cluster.scheduler().RunUntil([&] { return !cluster.node(failing).failure().ok(); });
   CHECK_THAT(MessageOf(cluster.node(failing).failure()), Catch::Contains("/data/log/"));

@@ -35,7 +35,7 @@ class Coverage {
  public:
   explicit Coverage(FakeDisk& disk) : disk_(disk) {
     disk.IgnoreSyncs([this](const std::string& path) {
-      if (path.starts_with("/data/log/") && path.ends_with(".log")) segments_.insert(path);
+      if (path.starts_with("/data/log/") && path.ends_with(".wal")) segments_.insert(path);
       if (path.ends_with(".spare.tmp")) ++new_files_;
       if (path.find("/draft-") != std::string::npos) cuts_.insert(path);
       return false;
@@ -163,7 +163,7 @@ TEST_CASE("tails that differ are reconciled through one power cut after another"
 TEST_CASE("the audit reports a lost write when the log's syncs do nothing") {
   SimCluster cluster({.log_budget_bytes = 1 << 20, .max_dirty_bytes = 1 << 20});
   Must(cluster.Start());
-  cluster.disk(0).IgnoreSyncs([](const std::string& path) { return path.ends_with(".log"); });
+  cluster.disk(0).IgnoreSyncs([](const std::string& path) { return path.ends_with(".wal"); });
   SimLedger ledger;
   SimWriters(cluster, ledger).Write(20);
   cluster.CrashAll(Loss::kDropUnsynced);

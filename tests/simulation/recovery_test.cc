@@ -16,7 +16,7 @@ struct Crashed {
     for (int count = 0; count < 20; ++count) client.Call("INCR counter");
     cluster.scheduler().RunFor(Duration(300));
     cluster.CrashAll(Loss::kDropUnsynced);
-    segments = cluster.LogFiles(0, ".log");
+    segments = cluster.LogFiles(0, ".wal");
     REQUIRE(segments.size() >= 4);
   }
 
@@ -56,10 +56,15 @@ TEST_CASE_METHOD(Crashed, "damage to the last write before a pause is not taken 
   CHECK_THAT(StartError(), Contains(segments.back()) && Contains("damaged"));
 }
 
-TEST_CASE_METHOD(Crashed, "a missing segment refuses the start, and names the file after the gap") {
-  const int missing = GENERATE(0, 1);
-  Must(cluster.disk(0).Remove(segments[missing]));
-  CHECK_THAT(StartError(), Contains(segments[missing + 1]) && Contains("missing"));
+TEST_CASE_METHOD(Crashed, "a missing segment refuses the start, and is named") {
+  const std::string missing = segments[GENERATE(0, 1, 2) * (segments.size() - 1) / 2];
+  Must(cluster.disk(0).Remove(missing));
+  CHECK_THAT(StartError(), Contains(missing) && Contains("missing"));
+}
+
+TEST_CASE_METHOD(Crashed, "a log that is gone altogether refuses the start") {
+  Must(cluster.disk(0).Rename("/data/log", "/elsewhere"));
+  CHECK_THAT(StartError(), Contains("/data/log/roll"));
 }
 
 TEST_CASE_METHOD(Crashed, "a missing store refuses the start, and is named") {
