@@ -1,10 +1,13 @@
 #include "node/store/cut_writer.h"
 
 #include <algorithm>
+#include <bitset>
 #include <numeric>
+#include <optional>
 #include <tuple>
 
 #include "base/prefetch.h"
+#include "node/store/row_reader.h"
 #include "node/store/rows.h"
 
 namespace ridge {
@@ -62,16 +65,33 @@ std::vector<SortKey> SortedRecords(const Cut& cut) {
   return sorted;
 }
 
-void WipeFlushed(const Cut& cut, Store::Writer& writer) {
-  for (const FrozenDatabase& database : cut.databases) {
-    if (!database.flushed) continue;
+// Reads step over each range deletion until compaction, so there are as few as can be: one for
+// each stretch of flushed rows that no other database's rows interrupt.
+absl::Status WipeFlushed(const Cut& cut, Store& store, Store::Writer& writer) {
+  std::bitset<kDatabases> flushed;
+  for (const FrozenDatabase& database : cut.databases) flushed[database.number] = database.flushed;
+  if (flushed.none()) return absl::OkStatus();
+  RIDGE_ASSIGN_OR_RETURN(const StoredState stored, ReadStoredState(store, cut.slots));
+
+  std::optional<std::pair<int, int>> from;  // The slot and database where a stretch starts.
+  const auto end_stretch = [&](int slot, int database) {
     for (const rows::Kind kind : {rows::Kind::kDeadline, rows::Kind::kRecord}) {
-      for (int slot = cut.slots.first; slot <= cut.slots.last; ++slot) {
-        writer.DeleteRange(rows::Prefix(kind, slot, database.number),
-                           rows::Prefix(kind, slot, database.number + 1));
-      }
+      if (from)
+        writer.DeleteRange(rows::Prefix(kind, from->first, from->second),
+                           rows::Prefix(kind, slot, database));
+    }
+    from.reset();
+  };
+  for (int slot = cut.slots.first; slot <= cut.slots.last; ++slot) {
+    for (int database = 0; database < kDatabases; ++database) {
+      const std::vector<KeyCount>& counts = stored.counts[database];
+      if (counts.empty() || counts[slot - cut.slots.first].keys == 0) continue;
+      if (!flushed[database]) end_stretch(slot, database);
+      if (flushed[database] && !from) from = {slot, database};
     }
   }
+  end_stretch(cut.slots.last + 1, 0);
+  return absl::OkStatus();
 }
 
 void WriteCounts(const Cut& cut, Store::Writer& writer) {
@@ -132,7 +152,7 @@ void WriteRecords(std::span<const SortKey> records, Store::Writer& writer) {
 absl::Status WriteCut(const Cut& cut, Store& store) {
   const std::unique_ptr<Store::Writer> writer = store.Write();
   const std::vector<SortKey> records = SortedRecords(cut);
-  WipeFlushed(cut, *writer);
+  RIDGE_RETURN_IF_ERROR(WipeFlushed(cut, store, *writer));
   WriteCounts(cut, *writer);
   WriteDeadlines(cut, records, *writer);
   Buffer position;

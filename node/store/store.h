@@ -13,7 +13,8 @@
 namespace ridge {
 
 // The disk tier of one copy: ordered rows of bytes, changed only by whole cuts. It knows nothing of
-// what rows mean. Thread-safe, with one Writer at a time. Calls block, so they stay off the workers.
+// what rows mean. Thread-safe, with one Writer at a time. Calls block, so they stay off the
+// workers.
 class Store {
  public:
   // One atomic change. Destroying it before Commit abandons it.
