@@ -1,3 +1,6 @@
+#include <thread>
+#include <utility>
+
 #include "base/logging.h"
 #include "cli/commands.h"
 #include "cli/process.h"
@@ -27,6 +30,8 @@ absl::StatusOr<TcpListener> ListenForPeers(const NodeOptions& options) {
 }  // namespace
 
 absl::Status Run(const NodeOptions& options) {
+  // The nodes of a file map are all on this machine.
+  if (std::cmp_greater(options.plan.expect, std::thread::hardware_concurrency())) AvoidPreempting();
   // All that a wrong flag can spoil comes before anything is recorded.
   RIDGE_ASSIGN_OR_RETURN(const auto map_store, OpenMap(options));
   RIDGE_ASSIGN_OR_RETURN(const Descriptor lock, LockDirectory(options.dir));

@@ -5,6 +5,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <thread>
 
 #include "base/version.h"
 
@@ -13,14 +14,21 @@ namespace {
 
 constexpr int kDefaultCopies = 3;
 
+// The nodes of a file map share one machine. Workers beyond its cores would only split the same
+// commands into more batches and more syncs.
+int AvailableCores(int nodes_on_machine) {
+  const int share = static_cast<int>(std::thread::hardware_concurrency()) / nodes_on_machine;
+  return std::clamp(std::min<int>(uv_available_parallelism(), share), 1, kMaxWorkers);
+}
+
 void AddFrontFlags(CLI::App& command, FrontOptions& front) {
-  front.threads = std::min<int>(uv_available_parallelism(), kMaxWorkers);
   command.add_option("--port", front.port, "Port for clients; 0 takes a free one")
       ->check(CLI::Range(0, 65535));
   command.add_option("--bind", front.bind, "Address for clients");
   command
       .add_option("--threads", front.threads, "Workers; by default, one for each available core")
-      ->check(CLI::Range(1, kMaxWorkers));
+      ->check(CLI::Range(1, kMaxWorkers))
+      ->default_str("");
   command
       .add_option_function<double>(
           "--request-timeout",
@@ -126,9 +134,13 @@ Invocation ParseCommandLine(int argc, char** argv) {
     fmt::print(stderr, "ridge: {}; see ridge {}--help\n", error.what(), command);
     return Exit{2};
   }
-  if (*node_command) return node;
-  if (*proxy_command) return proxy;
-  return local;
+  const auto with_threads = [](auto options, int nodes_on_machine) {
+    if (options.front.threads == 0) options.front.threads = AvailableCores(nodes_on_machine);
+    return options;
+  };
+  if (*node_command) return with_threads(node, node.plan.expect);
+  if (*proxy_command) return with_threads(proxy, 1);
+  return with_threads(local, local.plan.expect);
 }
 
 }  // namespace ridge

@@ -14,7 +14,7 @@ namespace ridge {
 struct FrontOptions {
   std::string bind = "127.0.0.1";
   uint16_t port = 6379;
-  int threads = 1;
+  int threads = 0;  // At least 1 once parsed.
   Duration request_timeout{10'000};
 };
 

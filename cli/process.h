@@ -13,6 +13,10 @@ namespace ridge {
 // Called before any thread starts. From then on SIGTERM and SIGINT wait for StopRequested.
 void PrepareProcess();
 
+// For a node that shares its cores with others; called before any thread starts. Its threads then
+// wait their turn when they wake, which gives the running one larger batches and fewer switches.
+void AvoidPreempting();
+
 // Waits up to `wait` for SIGTERM or SIGINT.
 bool StopRequested(Duration wait);
 
