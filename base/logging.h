@@ -23,7 +23,8 @@ void Log(Severity severity, fmt::format_string<Values...> format, Values&&... va
 [[noreturn]] void InvariantBroken(const char* condition, const char* file, int line);
 
 // Stops the process, in every build, when an invariant does not hold.
-#define RIDGE_CHECK(condition) \
-  (__builtin_expect(!(condition), 0) ? ::ridge::InvariantBroken(#condition, __FILE__, __LINE__) : void())
+#define RIDGE_CHECK(condition)                                                                  \
+  (__builtin_expect(!(condition), 0) ? ::ridge::InvariantBroken(#condition, __FILE__, __LINE__) \
+                                     : void())
 
 }  // namespace ridge

@@ -20,8 +20,8 @@ inline std::string MessageOf(const absl::Status& status) { return std::string(st
 #define RIDGE_PASTE(a, b) RIDGE_PASTE_INNER(a, b)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
-#define RIDGE_ASSIGN_OR_RETURN(target, expression)                                           \
-  auto RIDGE_PASTE(result_, __LINE__) = (expression);                                        \
+#define RIDGE_ASSIGN_OR_RETURN(target, expression)                                          \
+  auto RIDGE_PASTE(result_, __LINE__) = (expression);                                       \
   if (!RIDGE_PASTE(result_, __LINE__).ok()) return RIDGE_PASTE(result_, __LINE__).status(); \
   target = *std::move(RIDGE_PASTE(result_, __LINE__))
 // NOLINTEND(bugprone-macro-parentheses)

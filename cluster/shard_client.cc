@@ -17,7 +17,6 @@ constexpr std::string_view kUncertain =
 ShardClient::ShardClient(Loop& loop, Dialer& dialer, Duration timeout)
     : caller_{.loop = loop, .dialer = dialer, .id = RandomId()},
       timeout_(timeout),
-      shard_of_slot_(kSlots),
       retry_(loop, [this] { Retry(); }) {}
 
 WorkerChannel& ShardClient::ChannelTo(Endpoint endpoint) {
@@ -32,9 +31,9 @@ void ShardClient::MapChanged(std::shared_ptr<const ShardMap> map) {
   for (const NodeInfo& node : caller_.map->nodes) {
     for (uint16_t worker = 0; worker < node.workers; ++worker) ChannelTo({node.id, worker});
   }
+  slots_ = SlotIndex(*caller_.map);
   primaries_.clear();
   for (const ShardConfig& shard : caller_.map->shards) {
-    std::fill_n(&shard_of_slot_[shard.slots.first], shard.slots.size(), primaries_.size());
     primaries_.push_back(&ChannelTo(caller_.map->EndpointOf(shard, shard.primary())));
   }
   retry_.Request();
@@ -82,7 +81,7 @@ void ShardClient::Retry() {
   std::vector<Ticket> failed;
   for (Waiting& each : due) {
     const Slot slot = LoadFixed<RequestHeader>(each.request.data()).slot;
-    WorkerChannel& channel = each.only ? *each.only : *primaries_[shard_of_slot_[slot]];
+    WorkerChannel& channel = each.only ? *each.only : *primaries_[ShardNumberOf(slot)];
     if (!each.ticket.sink->HasRoom()) {
       each.ticket.deadline = now + timeout_;  // The wait is the client's own doing.
       waiting_.push_back(std::move(each));

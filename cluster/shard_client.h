@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cluster/slot_index.h"
 #include "cluster/worker_channel.h"
 
 namespace ridge {
@@ -32,7 +33,7 @@ class ShardClient final : private WorkerChannel::Owner {
 
   void Send(RequestHeader header, Args args, ReplySink& sink, uint32_t tag) {
     const Ticket ticket{&sink, tag, true, ++last_sequence_, deadline_};
-    WorkerChannel& channel = *primaries_[shard_of_slot_[header.slot]];
+    WorkerChannel& channel = *primaries_[ShardNumberOf(header.slot)];
     if (!channel.Ready()) [[unlikely]] {
       return Wait(ticket, header, args, nullptr);
     }
@@ -43,7 +44,7 @@ class ShardClient final : private WorkerChannel::Owner {
   void Ask(Endpoint endpoint, const CommandSpec& command, ReplySink& sink, uint32_t tag);
 
   // The position in the map's list of the shard that holds `slot`.
-  size_t ShardNumberOf(Slot slot) const { return shard_of_slot_[slot]; }
+  size_t ShardNumberOf(Slot slot) const { return slots_.NumberOf(slot); }
 
   // Called every kRetryEvery.
   void Tick();
@@ -67,7 +68,7 @@ class ShardClient final : private WorkerChannel::Owner {
   Instant deadline_;
   uint64_t last_sequence_ = 0;
   absl::btree_map<Endpoint, std::unique_ptr<WorkerChannel>> channels_;
-  std::vector<uint16_t> shard_of_slot_;
+  SlotIndex slots_;
   std::vector<WorkerChannel*> primaries_;
   std::vector<Waiting> waiting_;
   EndOfTurn retry_;

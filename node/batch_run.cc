@@ -46,7 +46,7 @@ bool BatchRun::RunAll(std::string_view requests, const std::vector<Place>* place
     next.run += (request.header.flags & RequestHeader::kStartsRun) != 0 ? 1 : 0;
     request.place = places != nullptr ? (*places)[next.position] : next;
     ++next.position;
-    request.shard = context_.shard_of_slot[request.header.slot];
+    request.shard = context_.shards[context_.slots.NumberOf(request.header.slot)];
     const bool keyed = request.shard != nullptr && request.spec->keys.first == 1;
     request.key = keyed ? HashedKey(words[request.first_word + 1]) : HashedKey();
     request.table =

@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "cluster/slot_index.h"
 #include "cluster/worker_report.h"
 #include "node/cold_load.h"
 #include "protocol/batch.h"
@@ -14,7 +15,8 @@ namespace ridge {
 
 // What the batches of one worker share.
 struct BatchContext {
-  std::vector<Shard*> shard_of_slot = std::vector<Shard*>(kSlots);  // Null where it has no copy.
+  SlotIndex slots;
+  std::vector<Shard*> shards;  // By their numbers in `slots`; null where it has no copy.
   std::function<WorkerReport()> report;
   UnixMs wall_time = 0;
   bool taking_requests = true;

@@ -4,13 +4,16 @@
 
 namespace ridge {
 
-BatchRunner::BatchRunner(const WorkerContext& context, const Shards& shards,
-                         std::function<WorkerReport()> report)
+BatchRunner::BatchRunner(const WorkerContext& context, std::function<WorkerReport()> report)
     : context_(context), release_(context.loop, [this] { ReleaseWoken(); }) {
   shared_.report = std::move(report);
+}
+
+void BatchRunner::MapChanged(const ShardMap& map, const Shards& shards) {
+  shared_.slots = SlotIndex(map);
+  shared_.shards.assign(map.shards.size(), nullptr);
   for (const auto& shard : shards) {
-    const SlotRange slots = shard->config().slots;
-    std::fill_n(&shared_.shard_of_slot[slots.first], slots.size(), shard.get());
+    shared_.shards[shared_.slots.NumberOf(shard->config().slots.first)] = shard.get();
   }
 }
 

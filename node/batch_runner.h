@@ -13,8 +13,10 @@ namespace ridge {
 // Owns a worker's unfinished batches, and moves each along when a load or a commit lets it.
 class BatchRunner {
  public:
-  BatchRunner(const WorkerContext& context, const Shards& shards,
-              std::function<WorkerReport()> report);
+  BatchRunner(const WorkerContext& context, std::function<WorkerReport()> report);
+
+  // Called before the first batch.
+  void MapChanged(const ShardMap& map, const Shards& shards);
 
   // Answers go to `link`. Returns false if the batch is malformed.
   bool Receive(Link& link, std::string_view batch);

@@ -12,7 +12,7 @@ Worker::Worker(WorkerContext context, NodeId self, Shards shards,
       commit_(context_),
       replica_links_({context_.loop, context_.dialer, self, RandomId()}, shards_),
       inbound_(context_.loop, map->cluster_id, self, *this),
-      batches_(context_, shards_, [this] { return Report(); }),
+      batches_(context_, [this] { return Report(); }),
       cutter_(context_, shards_),
       now_(context_.loop.clock().Now()),
       poll_cutter_(context_.loop, [this] { cutter_.Poll(); }),
@@ -28,6 +28,7 @@ Worker::Worker(WorkerContext context, NodeId self, Shards shards,
 void Worker::MapChanged(const std::shared_ptr<const ShardMap>& map) {
   map_ = map;
   replica_links_.MapChanged(map);
+  batches_.MapChanged(*map, shards_);
   for (const auto& shard : shards_)
     shard->MapChanged(map->ShardOf(shard->config().slots.first), now_);
 }
@@ -46,6 +47,9 @@ bool Worker::ReceiveReplication(NodeId from, std::string_view body) {
   Decoder in(body);
   const auto found = shard_by_id_.find(in.Varint<ShardId>());
   const replication::Message message = replication::ReadMessage(in);
+  // A full log takes no entries. Their primary then holds its writes, and sends them again.
+  if (context_.log.overfull() && std::holds_alternative<replication::Append>(message.body))
+    return true;
   // A sender with an older map may have the wrong worker. It probes again.
   if (in.ok() && found != shard_by_id_.end() && found->second->config().CopyOn(from) != nullptr) {
     found->second->replica().Receive(from, message, now_);

@@ -2,6 +2,9 @@ find_package(Catch2 2 REQUIRED)
 pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
 include(Catch)
 
+# Test code need not be fast, and takes several times as long to compile at higher levels.
+add_compile_options(-O1)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 list(FILTER support_sources EXCLUDE REGEX "/main\\.cc$")
 add_library(test_support STATIC ${support_sources})

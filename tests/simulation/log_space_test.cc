@@ -41,18 +41,21 @@ TEST_CASE("an idle shard does not pin the log") {
 }
 
 TEST_CASE("writes wait while cuts are behind, and then go on") {
-  SimCluster cluster({});
+  // On a lone node, and on a backup of the only shard.
+  const int slow = GENERATE(0, 1);
+  SimCluster cluster({.plan = {.expect = slow + 1, .copies = slow + 1, .shards = 1}});
   Must(cluster.Start());
   SimClient client(cluster);
-  cluster.node(0).Hold(SimThread::kCut, true);
+  cluster.node(slow).Hold(SimThread::kCut, true);
   int sent = 0;
   do {
-    REQUIRE(cluster.LogFiles(0).size() <= kMostLogFiles);
+    REQUIRE(cluster.LogFiles(slow).size() <= kMostLogFiles);
     client.Send("INCR counter");
     cluster.scheduler().RunFor(Duration(200));
   } while (static_cast<int>(client.arrived()) == ++sent);
-  CHECK(SimClient(cluster).Call("GET counter") == std::to_string(sent - 1));
-  cluster.node(0).Hold(SimThread::kCut, false);
+  CHECK(SimClient(cluster).Call("GET other") == SimClient::kNil);
+  if (slow == 0) CHECK(SimClient(cluster).Call("GET counter") == std::to_string(sent - 1));
+  cluster.node(slow).Hold(SimThread::kCut, false);
   CHECK(client.Receive(sent).back() == std::to_string(sent));
 }
 
@@ -112,7 +115,7 @@ TEST_CASE("a power cut at any step of thinning a segment loses nothing") {
   SimScheduler& scheduler = stuck.cluster.scheduler();
   Instant thinned_at;
   stuck.cluster.disk(0).IgnoreSyncs([&](const std::string& path) {
-    if (path.ends_with(".log.tmp")) thinned_at = scheduler.Now();
+    if (path.ends_with(".wal.tmp")) thinned_at = scheduler.Now();
     return false;
   });
   int checked = 0;
