@@ -9,14 +9,14 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <system_error>
 
 namespace ridge {
 namespace {
 
-// Describes errno.
-absl::Status Failure(std::string_view action, std::string_view path) {
-  const int error = errno;
-  return absl::ErrnoToStatus(error, fmt::format("cannot {} {}", action, path));
+absl::Status Failure(std::string_view action, std::string_view path, int error = errno) {
+  return {absl::ErrnoToStatusCode(error),
+          fmt::format("cannot {} {}: {}", action, path, std::generic_category().message(error))};
 }
 
 template <typename Call>
@@ -98,7 +98,7 @@ class PosixFileSystem final : public FileSystem {
          entry.increment(error)) {
       names.push_back(entry->path().filename());
     }
-    if (error) return absl::ErrnoToStatus(error.value(), "cannot list " + directory);
+    if (error) return Failure("list", directory, error.value());
     return names;
   }
 

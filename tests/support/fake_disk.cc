@@ -13,7 +13,8 @@ namespace ridge {
 namespace {
 
 absl::Status Failure(int error, const std::string& path) {
-  return absl::ErrnoToStatus(error, "cannot use " + path);
+  return {absl::ErrnoToStatusCode(error),
+          "cannot use " + path + ": " + std::generic_category().message(error)};
 }
 
 std::vector<std::string> PartsOf(const std::string& path) {
