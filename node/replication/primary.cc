@@ -44,10 +44,11 @@ void Primary::Receive(NodeId from, const replication::Message& message, Instant 
   } else if (const auto* report = std::get_if<replication::Report>(&message.body)) {
     OnReport(*follower, *report, now);
   } else if (const auto* supply = std::get_if<replication::Supply>(&message.body)) {
-    if (!fetching_) return;
+    // Taken even after the fetch was given up, or an entry that is slow to come would never be.
+    if (first_entry_) return;
     log_.Accept(supply->entry);
     fetched_at_ = now;
-    if (log_.tail().last() >= *fetching_) Reconcile(now);
+    if (fetching_ && log_.tail().last() >= *fetching_) Reconcile(now);
   }
 }
 

@@ -155,5 +155,21 @@ TEST_CASE("under random faults nothing committed changes or vanishes, and the sh
   CheckAllHold(group, group.Committed());
 }
 
+TEST_CASE("a restarted primary gets its tail over a link that takes seconds") {
+  ReplicaGroup group;
+  group.Write("a");
+  group.DeliverAll(/*unreachable=*/2);
+  group.Sync(1);
+  group.Crash(0);
+  for (int hop = 0; hop < 20 && !group.primary().serving(); ++hop) {
+    const auto on_the_way = std::exchange(group.mail, {});
+    group.Tick(2 * Primary::kStallAfter);
+    for (const ReplicaGroup::Letter& letter : on_the_way) group.Deliver(letter);
+    for (int copy = 0; copy < ReplicaGroup::kCopies; ++copy) group.Sync(copy);
+  }
+  CHECK(group.primary().serving());
+  CHECK(group.Committed() == ReplicaGroup::Writes{"a"});
+}
+
 }  // namespace
 }  // namespace ridge
