@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <filesystem>
 #include <system_error>
 
 namespace ridge {
@@ -16,8 +15,7 @@ Child::~Child() {
 }
 
 absl::Status Child::Start() {
-  std::error_code error;
-  std::string program = std::filesystem::read_symlink("/proc/self/exe", error);
+  std::string program = "ridge";
   std::vector<char*> argv = {program.data()};
   for (std::string& argument : arguments_) argv.push_back(argument.data());
   argv.push_back(nullptr);
@@ -30,7 +28,7 @@ absl::Status Child::Start() {
     // In a group of its own, so that Ctrl-C reaches the parent alone, which stops things in order.
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    if (getppid() == parent) execv(program.c_str(), argv.data());
+    if (getppid() == parent) execv("/proc/self/exe", argv.data());
     _exit(127);
   }
   pid_ = child;

@@ -1,5 +1,6 @@
 #include <sys/wait.h>
 
+#include <csignal>
 #include <deque>
 #include <filesystem>
 
@@ -30,9 +31,9 @@ class LocalNode {
   absl::Status KeepRunning() {
     const Instant now = SystemClock().Now();
     if (const std::optional<int> status = process_.Reap()) {
-      if (WIFEXITED(*status) && WEXITSTATUS(*status) != 0) {
+      if (*status != 0 && !(WIFSIGNALED(*status) && WTERMSIG(*status) == SIGKILL)) {
         return absl::UnavailableError(
-            fmt::format("node {} has failed, for the reason above", name_));
+            fmt::format("node {} has failed; see its last lines above", name_));
       }
       start_at_ = now + kRestartAfter;
     }

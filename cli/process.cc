@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "base/file_system.h"
+#include "base/thread_executor.h"
 
 namespace ridge {
 namespace {
@@ -28,6 +29,7 @@ sigset_t StopSignals() {
 void PrepareProcess() {
   const sigset_t signals = StopSignals();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  NameThisThread("ridge");  // A child of `ridge local` would be "exe".
   std::signal(SIGPIPE, SIG_IGN);
   umask(S_IRWXG | S_IRWXO);
   rlimit files{};
