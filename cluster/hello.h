@@ -16,10 +16,14 @@ struct Hello {
   // Random, and the same for all the links that one router or worker dials. A new link ends the
   // caller's old one, so nothing sent on that can run after what is sent on this.
   uint64_t caller = 0;
+  uint64_t dial = 0;  // Rises with each link to this worker, which tells new from old.
 
-  void AppendTo(Buffer& out) const { AppendVarints(out, version, cluster_id, to, from, caller); }
+  void AppendTo(Buffer& out) const {
+    AppendVarints(out, version, cluster_id, to, from, caller, dial);
+  }
   static Hello Read(Decoder& in) {
-    return {in.Varint(), in.Varint(), in.Varint<NodeId>(), in.Varint<NodeId>(), in.Varint()};
+    return {in.Varint(),         in.Varint(), in.Varint<NodeId>(),
+            in.Varint<NodeId>(), in.Varint(), in.Varint()};
   }
 };
 

@@ -4,16 +4,19 @@
 
 namespace ridge {
 
-Link* OutboundLink::Dial() {
+Link* OutboundLink::DialIfDue() {
+  const Instant now = caller_.loop.clock().Now();
   const NodeInfo* node = caller_.map->FindNode(endpoint_.node);
-  if (node == nullptr || caller_.loop.clock().Now() < redial_at_) return nullptr;
+  if (node == nullptr || now < redial_at_) return link_.get();
+  redial_at_ = now + kWelcomeWithin;
   Link::Handler& handler = *this;
   link_ =
       std::make_unique<Link>(caller_.loop, caller_.dialer.Dial(*node, endpoint_.worker), handler);
   const Hello hello{.cluster_id = caller_.map->cluster_id,
                     .to = node->id,
                     .from = caller_.node,
-                    .caller = caller_.id};
+                    .caller = caller_.id,
+                    .dial = ++dials_};
   link_->Send(MessageType::kHello, [&](Buffer& out) { hello.AppendTo(out); });
   return link_.get();
 }

@@ -22,6 +22,8 @@ struct Caller {
 class OutboundLink final : private Link::Handler {
  public:
   static constexpr Duration kRedialAfter{50};
+  // A link with no welcome by then is dialled anew: the node may have moved.
+  static constexpr Duration kWelcomeWithin{2000};
 
   class Handler {
    public:
@@ -37,11 +39,11 @@ class OutboundLink final : private Link::Handler {
       : caller_(caller), endpoint_(endpoint), handler_(handler) {}
 
   // The link, which may still be connecting, or null if it broke a moment ago.
-  Link* Get() { return link_ ? link_.get() : Dial(); }
+  Link* Get() { return welcomed_ ? link_.get() : DialIfDue(); }
   bool welcomed() const { return welcomed_; }
 
  private:
-  Link* Dial();
+  Link* DialIfDue();
   bool OnMessage(MessageType type, std::string_view body) override;
   void OnClosed(std::string_view reason) override;
 
@@ -50,6 +52,7 @@ class OutboundLink final : private Link::Handler {
   Handler& handler_;
   std::unique_ptr<Link> link_;
   bool welcomed_ = false;
+  uint64_t dials_ = 0;
   Instant redial_at_;
   std::string refusal_;  // The last one, so that it is logged once.
 };

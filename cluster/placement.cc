@@ -17,7 +17,7 @@ std::vector<int> TurnOrder(int nodes, int extra) {
   for (int i = 0; i < extra; ++i) gets_extra[i * nodes / extra] = true;
   std::vector<int> order(nodes);
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_partition(order, [&](int node) -> bool { return gets_extra[node]; });
+  std::ranges::sort(order, {}, [&](int node) { return std::pair(!gets_extra[node], node); });
   return order;
 }
 

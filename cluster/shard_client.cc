@@ -58,11 +58,15 @@ void ShardClient::OnUnanswered(const Ticket& ticket, std::string_view request,
   using Fate = WorkerChannel::Fate;
   if (fate == Fate::kUncertain) return ticket.sink->OnReply(ticket.tag, kUncertain);
   if (fate == Fate::kFailed || !ticket.retry) return ticket.sink->OnReply(ticket.tag, kTryAgain);
-  waiting_.push_back({ticket, std::string(request)});
-  if (fate == Fate::kPostponed) {
-    waiting_.back().ticket.deadline = caller_.loop.clock().Now() + timeout_;
+  waiting_.push_back({ticket, std::string(request), nullptr, fate == Fate::kPostponed});
+  if (fate != Fate::kPostponed) return;
+  waiting_.back().ticket.deadline = caller_.loop.clock().Now() + timeout_;
+  // In a later turn: with a worker on this loop, this one would otherwise never end.
+  if (std::exchange(retry_posted_, true)) return;
+  caller_.loop.Post([this] {
+    retry_posted_ = false;
     retry_.Request();
-  }
+  });
 }
 
 void ShardClient::Tick() {
@@ -79,13 +83,21 @@ void ShardClient::Retry() {
   // Failures are told last: a reply can change whether its sink has room, and all of one sink's
   // requests must go or stay together.
   std::vector<Ticket> failed;
+  // Postponed requests go only to the worker that owes their sink its next reply, so that no
+  // worker runs far ahead of another.
+  std::pair<const ReplySink*, const WorkerChannel*> owing;
   for (Waiting& each : due) {
+    const ReplySink& sink = *each.ticket.sink;
     const Slot slot = LoadFixed<RequestHeader>(each.request.data()).slot;
     WorkerChannel& channel = each.only ? *each.only : *primaries_[ShardNumberOf(slot)];
-    if (!each.ticket.sink->HasRoom()) {
-      each.ticket.deadline = now + timeout_;  // The wait is the client's own doing.
+    if (sink.IsNext(each.ticket.tag)) owing = {&sink, &channel};
+    const bool ahead =
+        each.postponed && (owing.first != &sink || owing.second != &channel) && !sink.IsGone();
+    if (!sink.HasRoom() || ahead) {
+      each.ticket.deadline = now + timeout_;  // The wait is not the shard's doing.
       waiting_.push_back(std::move(each));
-    } else if (now >= each.ticket.deadline || (each.only && !channel.Connecting())) {
+    } else if (now >= each.ticket.deadline || sink.IsGone() ||
+               (each.only && !channel.Connecting())) {
       failed.push_back(each.ticket);
     } else if (channel.Ready()) {
       channel.Add(each.ticket, [&](Buffer& out) { out.Append(each.request); });

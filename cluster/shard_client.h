@@ -13,7 +13,7 @@ namespace ridge {
 
 // Takes requests to the primaries of their slots. A request that was certainly not run is tried
 // again until the timeout, and then gets -TRYAGAIN; a write whose outcome is unknown gets
-// -UNCERTAIN. Belongs to one loop.
+// -UNCERTAIN. Belongs to one loop, which does not run again once it is destroyed.
 //
 // Requests on one slot take effect in the order sent, provided that their sink sends them within
 // one call from the loop, and no more until they are all answered.
@@ -54,6 +54,7 @@ class ShardClient final : private WorkerChannel::Owner {
     Ticket ticket;
     std::string request;
     WorkerChannel* only = nullptr;  // For Ask.
+    bool postponed = false;
   };
 
   WorkerChannel& ChannelTo(Endpoint endpoint);
@@ -71,6 +72,7 @@ class ShardClient final : private WorkerChannel::Owner {
   SlotIndex slots_;
   std::vector<WorkerChannel*> primaries_;
   std::vector<Waiting> waiting_;
+  bool retry_posted_ = false;
   EndOfTurn retry_;
 };
 

@@ -92,11 +92,16 @@ void WorkerChannel::Expire(Instant now) {
   for (auto each = sent_.begin(); each != sent_.end(); each = NextAfter(each)) {
     Batch& batch = *each->second;
     if (batch.first_deadline > now) continue;
+    const size_t unanswered = batch.unanswered;
     for (size_t at = 0; at < batch.tickets.size(); ++at) {
       if (batch.tickets[at].sink == nullptr || batch.tickets[at].deadline > now) continue;
       const Fate fate = batch.WritesAt(at) ? Fate::kUncertain : Fate::kFailed;
       owner_.OnUnanswered(batch.Take(at), batch.RequestAt(at), fate);
     }
+    // A request that was given up must not run after those that its client sends next.
+    if (batch.unanswered == unanswered) continue;
+    link_.Get()->Send(MessageType::kWithdraw,
+                      [&](Buffer& out) { AppendVarints(out, each->first); });
   }
 }
 

@@ -18,6 +18,10 @@ class ReplySink {
   virtual void OnReply(uint32_t tag, std::string_view reply) = 0;
   // False while its client is behind with reading.
   virtual bool HasRoom() const { return true; }
+  // False if this reply would only be kept until an earlier one comes.
+  virtual bool IsNext(uint32_t /*tag*/) const { return true; }
+  // Nobody will read its replies.
+  virtual bool IsGone() const { return false; }
 };
 
 // A request that has no reply yet.

@@ -20,7 +20,7 @@ struct CopyReport {
   ShardId shard{};
   Epoch epoch{};
   bool serving = false;  // As the primary.
-  std::string problem;   // Why a primary takes no writes; empty if it does.
+  std::string problem;   // Why the copy takes no writes; empty if it does.
   uint64_t committed = 0;
   uint64_t cut = 0;             // The index that its store holds.
   std::vector<Keys> databases;  // Those that have keys.

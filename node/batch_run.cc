@@ -161,6 +161,15 @@ void BatchRun::TakeDetour(const Request& request, Args args, Detour detour) {
   wanted_.Add(*request.shard, request.place.position, attempt.Undo());
 }
 
+void BatchRun::Withdraw() {
+  for (const Place place : std::exchange(parked_, {})) {
+    EndAnswer(context_.answers, BeginAnswer(context_.answers), place.position,
+              Outcome::kUnavailable);
+  }
+  parked_requests_ = Buffer();
+  SendAnswers();
+}
+
 void BatchRun::Release() {
   std::erase_if(held_, [this](const Held& held) {
     if (held.index > held.shard->committed()) return false;

@@ -47,10 +47,13 @@ class BatchRun {
   // What the parked requests need. The caller reads it and gives it to Resume.
   ColdLoad TakeLoad() { return std::exchange(wanted_, {}); }
   void Resume(ColdLoad& loaded);
+  // Refuses the parked requests.
+  void Withdraw();
   // Sends the held answers that have committed.
   void Release();
 
   bool finished() const { return held_.empty() && parked_.empty(); }
+  uint64_t batch_id() const { return batch_id_; }
   const Link& link() const { return link_; }
 
  private:

@@ -54,6 +54,18 @@ void BatchRunner::AfterPass(Runs::iterator run) {
       });
 }
 
+bool BatchRunner::Withdraw(const Link& link, std::string_view batch_id) {
+  Decoder in(batch_id);
+  const auto run = std::ranges::find_if(runs_, [&link, id = in.Varint()](const auto& each) {
+    return &each.second->link() == &link && each.second->batch_id() == id;
+  });
+  if (run != runs_.end()) {
+    run->second->Withdraw();
+    AfterPass(run);
+  }
+  return in.ok();
+}
+
 void BatchRunner::LinkClosed(const Link& link) {
   absl::erase_if(runs_, [&](const auto& run) { return &run.second->link() == &link; });
 }

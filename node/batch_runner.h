@@ -20,6 +20,7 @@ class BatchRunner {
 
   // Answers go to `link`. Returns false if the batch is malformed.
   bool Receive(Link& link, std::string_view batch);
+  bool Withdraw(const Link& link, std::string_view batch_id);
   // Its batches get no more answers, and what they have parked never runs.
   void LinkClosed(const Link& link);
   void Wake(uint64_t serial);

@@ -5,7 +5,11 @@
 namespace ridge {
 namespace {
 
-std::string ProblemOf(const Primary& primary, const ShardMap& map, bool log_overfull) {
+std::string ProblemOf(Shard& shard, const ShardMap& map, bool log_overfull) {
+  if (!shard.cut_failure().ok()) return "its cuts fail: " + MessageOf(shard.cut_failure());
+  if (log_overfull) return "the log is full, and waits for cuts";
+  if (shard.replica().primary() == nullptr) return "";
+  const Primary& primary = *shard.replica().primary();
   if (const std::optional<Obstacle> obstacle = primary.obstacle()) {
     const std::string& name = map.FindNode(obstacle->node)->name;
     return obstacle->kind == Obstacle::Kind::kNoAnswer
@@ -14,18 +18,16 @@ std::string ProblemOf(const Primary& primary, const ShardMap& map, bool log_over
                      "the copy on {} lacks committed writes; restore its latest data directory",
                      name);
   }
-  if (!primary.serving()) return "reconciling its copies";
-  return log_overfull ? "the log is full, and waits for cuts" : "";
+  return primary.serving() ? "" : "reconciling its copies";
 }
 
 }  // namespace
 
 CopyReport ReportOn(Shard& shard, const ShardMap& map, bool log_overfull) {
-  const Primary* primary = shard.replica().primary();
   CopyReport report{.shard = shard.config().id,
                     .epoch = shard.replica().epoch(),
                     .serving = shard.Serving(),
-                    .problem = primary != nullptr ? ProblemOf(*primary, map, log_overfull) : "",
+                    .problem = ProblemOf(shard, map, log_overfull),
                     .committed = shard.committed(),
                     .cut = shard.cut_index()};
   for (int database = 0; database < kDatabases; ++database) {

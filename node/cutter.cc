@@ -9,9 +9,9 @@ namespace ridge {
 
 void Cutter::Tick() {
   const Instant now = context_.loop.clock().Now();
-  if (busy_ || now < retry_at_) return;
-  const auto ready = std::ranges::find_if(frozen_, [](const Frozen& each) {
-    return each.shard->committed() >= each.cut.position.index;
+  if (busy_) return;
+  const auto ready = std::ranges::find_if(frozen_, [now](const Frozen& each) {
+    return each.shard->committed() >= each.cut.position.index && now >= each.retry_at;
   });
   if (ready != frozen_.end()) return Write(ready);
   if (!frozen_.empty() && now - frozen_.back().since < kCommitPatience) return;
@@ -42,6 +42,7 @@ bool Cutter::FreeOldestSegment(Instant now) {
   stuck_since_ = stuck ? std::optional(stuck_since_.value_or(now)) : std::nullopt;
 
   const bool free = overdue && overdue->pins.empty();
+  if (now < free_retry_at_) return false;
   if (!free && (!stuck || now - *stuck_since_ < kThinAfter)) return false;
   busy_ = true;
   Offload(
@@ -49,7 +50,8 @@ bool Cutter::FreeOldestSegment(Instant now) {
       [&log = context_.log, free, number = overdue->number] {
         return free ? log.Reclaim() : log.Thin(number);
       },
-      context_.loop, [this](const absl::Status& status) { Finish("free a log segment", status); });
+      context_.loop,
+      [this](const absl::Status& status) { Finish("free a log segment", status, free_retry_at_); });
   return true;
 }
 
@@ -75,22 +77,23 @@ void Cutter::Write(std::list<Frozen>::iterator frozen) {
       [&cut = frozen->cut, &store = frozen->shard->store()] { return WriteCut(cut, store); },
       context_.loop,
       [this, frozen](const absl::Status& status) {
-        if (status.ok()) {
-          context_.log.NoteCut(frozen->shard->copy(), frozen->cut.position.index);
-          frozen->shard->Thaw(frozen->cut);
-          frozen_.erase(frozen);
-        } else {
-          frozen_.splice(frozen_.end(), frozen_, frozen);
-        }
-        Finish("write a cut", status);
+        frozen->shard->set_cut_failure(status);
+        if (!status.ok()) return Finish("write a cut", status, frozen->retry_at);
+        context_.log.NoteCut(frozen->shard->copy(), frozen->cut.position.index);
+        frozen->shard->Thaw(frozen->cut);
+        frozen_.erase(frozen);
+        busy_ = false;
+        Tick();
       });
 }
 
-void Cutter::Finish(std::string_view what, const absl::Status& status) {
+void Cutter::Finish(std::string_view what, const absl::Status& status, Instant& retry_at) {
+  if (!status.ok()) {
+    Log(Severity::kError, "cannot {}, and will try again: {}", what, MessageOf(status));
+    retry_at = context_.loop.clock().Now() + kRetryAfter;
+  }
   busy_ = false;
-  if (status.ok()) return Tick();
-  Log(Severity::kError, "cannot {}, and will try again: {}", what, MessageOf(status));
-  retry_at_ = context_.loop.clock().Now() + kRetryAfter;
+  Tick();
 }
 
 }  // namespace ridge

@@ -33,6 +33,7 @@ class Cutter {
     Shard* shard;
     Cut cut;
     Instant since;
+    Instant retry_at;  // After a failure. Meanwhile the shard counts as stuck.
   };
 
   bool IsFrozen(const Shard& shard) const;
@@ -40,13 +41,13 @@ class Cutter {
   bool FreeOldestSegment(Instant now);
   void LimitDirtyMemory(Instant now);
   void Write(std::list<Frozen>::iterator frozen);
-  void Finish(std::string_view what, const absl::Status& status);
+  void Finish(std::string_view what, const absl::Status& status, Instant& retry_at);
 
   const WorkerContext& context_;
   const Shards& shards_;
   std::list<Frozen> frozen_;
   bool busy_ = false;  // The cut thread has a step of ours.
-  Instant retry_at_;
+  Instant free_retry_at_;
   std::optional<Instant> stuck_since_;
 };
 

@@ -17,7 +17,7 @@ absl::StatusOr<Identity> CreateIdentity(FileSystem& files, const std::string& pa
         "{0} holds {1}/ but no identity file; restore {0}/identity, or use another --dir", path,
         name));
   }
-  const Identity identity{.disk_id = RandomId()};
+  Identity identity{.disk_id = RandomId()};
   RIDGE_RETURN_IF_ERROR(WriteIdentity(files, path, identity));
   return identity;
 }

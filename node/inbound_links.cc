@@ -34,6 +34,7 @@ bool InboundLinks::Greet(Guest& guest, std::string_view body) {
   }
   const auto earlier = std::ranges::find_if(
       guests_, [&](const Guest& each) { return each.hello && each.hello->caller == hello.caller; });
+  if (earlier != guests_.end() && earlier->hello->dial > hello.dial) return false;
   if (earlier != guests_.end()) Drop(*earlier);
   guest.hello = hello;
   guest.link.Send(MessageType::kWelcome, [](Buffer&) {});

@@ -48,7 +48,7 @@ class Shard final : private ReplicaActions {
   bool Serving() const { return replica_.primary() != nullptr && replica_.primary()->serving(); }
   // It is serving, and a new entry is expected to commit.
   bool CanCommit() const {
-    return !replica_.primary()->obstacle() &&
+    return cut_failure_.ok() && !replica_.primary()->obstacle() &&
            replica_.tail().bytes() + keyspace_.open_bytes() < kMaxTailBytes;
   }
 
@@ -67,6 +67,9 @@ class Shard final : private ReplicaActions {
 
   Cut Freeze();
   void Thaw(const Cut& cut);
+  // While its cuts fail it takes no new entries, since its share of the log could only grow.
+  const absl::Status& cut_failure() const { return cut_failure_; }
+  void set_cut_failure(absl::Status status) { cut_failure_ = std::move(status); }
 
  private:
   void Log(const Entry& entry) override { host_->Log(*this, entry); }
@@ -80,6 +83,7 @@ class Shard final : private ReplicaActions {
   const CopyId copy_;
   const std::unique_ptr<Store> store_;
   LogIndex cut_index_;
+  absl::Status cut_failure_;
   Replica replica_;
   Keyspace keyspace_;
   ShardHost* host_ = nullptr;

@@ -40,6 +40,7 @@ void Worker::Wake(uint64_t waiter) {
 
 bool Worker::OnMessage(Link& link, NodeId from, MessageType type, std::string_view body) {
   if (type == MessageType::kBatch) return batches_.Receive(link, body);
+  if (type == MessageType::kWithdraw) return batches_.Withdraw(link, body);
   return type == MessageType::kReplication && ReceiveReplication(from, body);
 }
 
@@ -47,14 +48,16 @@ bool Worker::ReceiveReplication(NodeId from, std::string_view body) {
   Decoder in(body);
   const auto found = shard_by_id_.find(in.Varint<ShardId>());
   const replication::Message message = replication::ReadMessage(in);
-  // A full log takes no entries. Their primary then holds its writes, and sends them again.
-  if (context_.log.overfull() && std::holds_alternative<replication::Append>(message.body))
-    return true;
+  if (!in.ok()) return false;
   // A sender with an older map may have the wrong worker. It probes again.
-  if (in.ok() && found != shard_by_id_.end() && found->second->config().CopyOn(from) != nullptr) {
-    found->second->replica().Receive(from, message, now_);
-  }
-  return in.ok();
+  if (found == shard_by_id_.end() || found->second->config().CopyOn(from) == nullptr) return true;
+  Shard& shard = *found->second;
+  // An entry with no room is dropped. Its primary then holds its writes, and sends it again.
+  const bool no_room = context_.log.overfull() || !shard.cut_failure().ok();
+  const auto* append = std::get_if<replication::Append>(&message.body);
+  if (!no_room || append == nullptr || append->entry.effects.empty())
+    shard.replica().Receive(from, message, now_);
+  return true;
 }
 
 void Worker::Tick() {

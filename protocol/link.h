@@ -19,6 +19,7 @@ enum class MessageType : uint8_t {
   kBatch = 4,        // Router to worker.
   kReplies = 5,      // Worker to router.
   kReplication = 6,  // Worker to worker: a shard id, then a message for its copy.
+  kWithdraw = 7,     // Router to worker: a batch's id. What has not run of it is to be refused.
 };
 
 // Messages over a stream, to this thread, another thread or another machine. All that is sent in

@@ -1,7 +1,10 @@
 #include "proxy/fan_out.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "protocol/errors.h"
 #include "protocol/reply_reader.h"
 
 namespace ridge {
@@ -9,6 +12,7 @@ namespace ridge {
 void FanOut::Start(Handler handler, const RouterCall& call, uint32_t tag) {
   tag_ = tag;
   writes_ = false;
+  reply_bytes_ = 0;
   handler(*this, call);
   EndStep();
 }
@@ -50,7 +54,9 @@ bool FanOut::FailOnError(const Replies& replies) {
 }
 
 void FanOut::OnReply(uint32_t tag, std::string_view reply) {
-  replies_[tag] = reply;
+  reply_bytes_ += reply.size();
+  replies_[tag] =
+      reply_bytes_ <= kMaxReplyBytes ? std::string(reply) : fmt::format("-{}\r\n", kReplyTooLarge);
   if (--awaited_ > 0) return;
   Replies replies = std::exchange(replies_, {});
   shards_.StartTimeout();

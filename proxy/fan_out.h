@@ -49,7 +49,8 @@ class FanOut final : private ReplySink {
   uint32_t tag_ = 0;
   Replies replies_;
   size_t awaited_ = 0;
-  bool writes_ = false;  // This step does.
+  size_t reply_bytes_ = 0;  // From all steps. Past the limit, errors take the replies' place.
+  bool writes_ = false;     // This step does.
   Step next_;
   Buffer reply_;
 };

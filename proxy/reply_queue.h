@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/buffer.h"
@@ -24,13 +26,16 @@ class ReplyQueue {
 
   // Commands whose replies are not in ready() yet.
   size_t awaited() const { return expected_ - next_; }
+  bool IsNext(uint32_t tag) const { return tag == next_; }
   // Replies that are next in order. The caller takes them out.
   Buffer& ready() { return ready_; }
   const Buffer& ready() const { return ready_; }
   // Bytes kept for replies that came before their turn.
-  size_t early_bytes() const { return early_bytes_.size(); }
+  size_t early_bytes() const { return early_bytes_.size() - taken_bytes_; }
 
  private:
+  static constexpr size_t kKeepBytes = size_t{16} << 10;
+
   struct Span {
     size_t start = 0;
     size_t size = 0;  // No reply is empty.
@@ -45,14 +50,29 @@ class ReplyQueue {
   void TakeEarly() {
     for (; next_ < early_.size() && early_[next_].size > 0; ++next_) {
       ready_.Append(early_bytes_.view().substr(early_[next_].start, early_[next_].size));
+      taken_bytes_ += early_[next_].size;
     }
-    if (next_ < early_.size()) return;
-    early_.clear();
-    early_bytes_.Clear(size_t{16} << 10);
+    if (next_ >= early_.size()) {
+      early_.clear();
+      early_bytes_.Clear(kKeepBytes);
+      taken_bytes_ = 0;
+    } else if (taken_bytes_ > kKeepBytes + early_bytes()) {
+      DropTaken();
+    }
+  }
+
+  void DropTaken() {
+    const Buffer old = std::move(early_bytes_);
+    for (Span& span : std::span(early_).subspan(next_)) {
+      const size_t start = std::exchange(span.start, early_bytes_.size());
+      early_bytes_.Append(old.view().substr(span.size > 0 ? start : 0, span.size));
+    }
+    taken_bytes_ = 0;
   }
 
   Buffer ready_;
   Buffer early_bytes_;
+  size_t taken_bytes_ = 0;   // Of those.
   std::vector<Span> early_;  // By tag.
   uint32_t expected_ = 0;
   uint32_t next_ = 0;

@@ -52,6 +52,8 @@ class Session final : private Stream::Handler, private ReplySink {
 
   void OnReply(uint32_t tag, std::string_view reply) override;
   bool HasRoom() const override;
+  bool IsNext(uint32_t tag) const override { return replies_.IsNext(tag); }
+  bool IsGone() const override { return stream_ == nullptr; }
 
   bool CanStartRound() const;
   size_t RunRound(std::string_view input);

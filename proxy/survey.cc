@@ -39,8 +39,12 @@ std::string Survey::ProblemOf(const ShardConfig& shard) const {
     if (Find(shard, copy.node) == nullptr)
       return "node " + map_->FindNode(copy.node)->name + " does not answer";
   }
-  const CopyReport& primary = *Find(shard, shard.primary());
-  return primary.serving || !primary.problem.empty() ? primary.problem : "it has no primary";
+  // Backups first: what holds one up is the cause of what its primary reports.
+  for (auto copy = shard.copies.rbegin(); copy != shard.copies.rend(); ++copy) {
+    const std::string& problem = Find(shard, copy->node)->problem;
+    if (!problem.empty()) return "on " + map_->FindNode(copy->node)->name + ": " + problem;
+  }
+  return Find(shard, shard.primary())->serving ? "" : "it has no primary";
 }
 
 }  // namespace ridge

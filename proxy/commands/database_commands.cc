@@ -45,7 +45,6 @@ struct Walk {
   bool to_the_end = false;  // For KEYS.
 
   std::vector<std::string> keys;
-  size_t bytes = 0;
   int64_t effort = 0;  // Keys asked of shards that had more to give.
 };
 
@@ -76,9 +75,7 @@ void Continue(FanOut& fan_out, Walk walk) {
     walk.cursor = reader.Number();
     if (const bool shard_ended = reader.Number() != 0; !shard_ended) walk.effort += step;
     for (int64_t left = reader.Number(); left > 0; --left) walk.keys.emplace_back(reader.Bulk());
-    walk.bytes += replies.front().size();
 
-    if (walk.bytes > kMaxReplyBytes) return fan_out.reply().Error(kReplyTooLarge);
     const bool enough =
         !walk.to_the_end && std::max(walk.effort, std::ssize(walk.keys)) >= walk.count;
     walk.cursor == 0 || enough ? Reply(fan_out, walk) : Continue(fan_out, std::move(walk));

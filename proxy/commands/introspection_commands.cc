@@ -108,7 +108,7 @@ void WriteInfo(ReplyWriter reply, const Rows& rows) {
     reply.Bulk(spec->name);
     reply.Integer(spec->arity);
     WriteSet(reply, FlagsOf(*spec));
-    for (const int position : {fixed.first, fixed.last, fixed.step}) reply.Integer(position);
+    for (const int8_t position : {fixed.first, fixed.last, fixed.step}) reply.Integer(position);
     WriteSet(reply, CategoriesOf(*spec));
     WriteSet(reply, {});  // Tips, which are for cluster clients.
     WriteKeySpecs(reply, *spec);
@@ -132,8 +132,15 @@ void WriteDocs(ReplyWriter reply, Rows rows) {
   }
 }
 
-void CommandInfo(const RouterCall& call) { WriteInfo(call.reply(), RowsNamed(call)); }
-void CommandDocs(const RouterCall& call) { WriteDocs(call.reply(), RowsNamed(call)); }
+// COMMAND INFO and COMMAND DOCS.
+template <auto Write>
+void Describe(const RouterCall& call) {
+  constexpr size_t kMaxNames = 1024;
+  if (call.args.size() > 2 + kMaxNames)
+    return call.Fail(fmt::format("ERR at most {} commands can be named", kMaxNames));
+  Write(call.reply(), RowsNamed(call));
+}
+
 void CommandCount(const RouterCall& call) { call.reply().Integer(std::ssize(ChildrenOf(""))); }
 
 void CommandList(const RouterCall& call) {
@@ -178,11 +185,16 @@ void Help(const RouterCall& call) {
 }
 
 constexpr RouterBinding kBindings[] = {
-    {"command", CommandInfo},      {"command|info", CommandInfo},
-    {"command|docs", CommandDocs}, {"command|count", CommandCount},
-    {"command|list", CommandList}, {"command|getkeys", CommandGetkeys},
-    {"command|help", Help},        {"client|help", Help},
-    {"config|help", Help},         {"ridge|help", Help},
+    {"command", Describe<WriteInfo>},
+    {"command|info", Describe<WriteInfo>},
+    {"command|docs", Describe<WriteDocs>},
+    {"command|count", CommandCount},
+    {"command|list", CommandList},
+    {"command|getkeys", CommandGetkeys},
+    {"command|help", Help},
+    {"client|help", Help},
+    {"config|help", Help},
+    {"ridge|help", Help},
 };
 
 }  // namespace

@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "protocol/errors.h"
 #include "protocol/reply_reader.h"
 #include "protocol/set_options.h"
 #include "proxy/handlers.h"
@@ -59,12 +58,7 @@ void Mget(FanOut& fan_out, const RouterCall& call) {
   division.Send(fan_out, "mget", call.args, 1);
   fan_out.Then([&fan_out, part_of_key = std::move(division.part_of_key)](FanOut::Replies& replies) {
     std::vector<ReplyReader> parts;
-    size_t bytes = 0;
-    for (const std::string& reply : replies) {
-      parts.emplace_back(reply).Number();
-      bytes += reply.size();
-    }
-    if (bytes > kMaxReplyBytes) return fan_out.reply().Error(kReplyTooLarge);
+    for (const std::string& reply : replies) parts.emplace_back(reply).Number();
     fan_out.reply().Array(part_of_key.size());
     for (const uint32_t part : part_of_key) fan_out.reply().Raw(parts[part].EncodedBulk());
   });

@@ -83,5 +83,30 @@ TEST_CASE("a client that vanishes in the middle of a round leaves no session beh
   CHECK(cluster.node(0).sessions() == 0);
 }
 
+TEST_CASE("large replies from one worker do not pile up behind a slow one") {
+  SimCluster cluster({.plan = {.expect = 2, .copies = 1, .shards = 2}, .usual_delay = Duration(1)});
+  Must(cluster.Start());
+  SimClient client(cluster);
+  const std::string counter = cluster.KeyIn(0, 1);
+  client.Call(fmt::format("SETRANGE {} {} x", cluster.KeyIn(0), kMegabyte - 1));
+  client.Call("SET " + cluster.KeyIn(1) + " slow");
+  constexpr int kReplies = 40;
+  std::vector<std::string> pipeline = {"GET " + cluster.KeyIn(1)};
+  for (int count = 0; count < kReplies; ++count) {
+    pipeline.insert(pipeline.end(), {"GET " + cluster.KeyIn(0), "INCR " + counter});
+  }
+  cluster.node(1).Hold(SimThread::kLoop, true);
+  client.SendAll(pipeline);
+  cluster.scheduler().RunFor(Duration(5000));
+  CHECK(std::stoi(SimClient(cluster).Call("GET " + counter)) <= 16);
+
+  cluster.node(1).Hold(SimThread::kLoop, false);
+  CHECK(client.Receive() == "slow");
+  for (int count = 1; count <= kReplies; ++count) {
+    REQUIRE(client.Receive().size() == kMegabyte);
+    REQUIRE(client.Receive() == std::to_string(count));
+  }
+}
+
 }  // namespace
 }  // namespace ridge

@@ -130,5 +130,27 @@ TEST_CASE("a power cut at any step of thinning a segment loses nothing") {
   CHECK(checked >= 5);
 }
 
+TEST_CASE("a shard whose cuts fail holds its own writes alone, says why, and recovers") {
+  SimCluster cluster({.workers = 1, .request_timeout = Duration(5000)});
+  Must(cluster.Start());
+  SimClient client(cluster);
+  const std::string increment_broken = "INCR " + cluster.KeyIn(0);
+  REQUIRE(client.Call(increment_broken) == "1");
+  const auto copy = static_cast<uint32_t>(cluster.map().shards[0].copies[0].id);
+  const std::string store = "/data/shards/" + std::to_string(copy) + "/";
+  cluster.disk(0).FailWrites([&](const std::string& path) { return path.starts_with(store); });
+
+  for (int count = 1; count <= 200; ++count) {
+    REQUIRE(client.Call("INCR " + cluster.KeyIn(1)) == std::to_string(count));
+  }
+  CHECK(cluster.LogFiles(0).size() <= kMostLogFiles);
+  CHECK_THAT(client.Call(increment_broken), Catch::StartsWith("-TRYAGAIN"));
+  CHECK(client.Call("GET " + cluster.KeyIn(0)) == "1");
+  CHECK_THAT(client.Call("RIDGE STATUS"), Catch::Contains("its cuts fail"));
+
+  cluster.disk(0).FailWrites(nullptr);
+  CHECK(client.Call(increment_broken) == "2");
+}
+
 }  // namespace
 }  // namespace ridge

@@ -114,5 +114,34 @@ TEST_CASE("writes wait for a dead backup, and complete once it is back") {
   CHECK(late.Receive() == "3");
 }
 
+TEST_CASE_METHOD(Unreplicated, "a write that timed out while its key loaded never runs later") {
+  for (int count = 0; count < 100; ++count) client->Call("INCR " + cluster.KeyIn(1, 1));
+  cluster.Crash(1, Loss::kNone);
+  Must(cluster.Start());
+  client->Await("EXISTS " + cluster.KeyIn(1, 1), "1");
+  cluster.node(1).Hold(SimThread::kLoad, true);
+  CHECK_THAT(AfterTimeout("INCR " + key), StartsWith("-UNCERTAIN"));
+  cluster.scheduler().RunFor(Duration(100));
+  cluster.node(1).Hold(SimThread::kLoad, false);
+  CHECK(client->Call("INCR " + key) == "2");
+}
+
+TEST_CASE_METHOD(Unreplicated, "a link that is never welcomed is dialled again") {
+  cluster.Crash(1, Loss::kNone);
+  cluster.scheduler().RunFor(Duration(100));
+  SimLoop stranger(cluster.scheduler());
+  std::vector<std::unique_ptr<Stream>> ignored;
+  for (int worker = 0; worker < cluster.options().workers; ++worker) {
+    cluster.network().Listen({1, worker}, stranger, [&](std::unique_ptr<Stream> stream) {
+      ignored.push_back(std::move(stream));
+    });
+  }
+  CHECK_THAT(client->Call("INCR " + key), StartsWith("-TRYAGAIN"));
+  REQUIRE(!ignored.empty());
+  cluster.network().StopListening(1);
+  Must(cluster.Start());
+  client->Await("GET " + key, "1");
+}
+
 }  // namespace
 }  // namespace ridge
