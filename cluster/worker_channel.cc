@@ -5,7 +5,8 @@
 namespace ridge {
 namespace {
 
-// A batch past this size is sent before another run joins it.
+// A batch past this size, with the replies it is expected to bring, is sent before another run
+// joins it.
 constexpr size_t kBatchBytes = size_t{256} << 10;
 // With more than this unsent, requests wait in the router, where they can still be withdrawn.
 constexpr size_t kMaxBacklogBytes = size_t{64} << 20;
@@ -38,7 +39,8 @@ bool WorkerChannel::CanOpen() {
 }
 
 void WorkerChannel::StartRun() {
-  if (open_ && open_->requests.size() >= kBatchBytes) Flush();
+  if (open_ && open_->requests.size() + open_->tickets.size() * usual_reply_bytes_ >= kBatchBytes)
+    Flush();
   if (open_) return;
   open_ = spare_ ? std::move(spare_) : std::make_unique<Batch>();
   open_->first_deadline = Instant::max();
@@ -72,6 +74,7 @@ bool WorkerChannel::OnMessage(MessageType type, std::string_view body) {
   const auto found = sent_.find(in.Varint());
   if (found == sent_.end()) return in.ok();  // All its requests have timed out.
   Batch& batch = *found->second;
+  const size_t unanswered = batch.unanswered;
   while (!in.empty()) {
     const Answer answer = ReadAnswer(in);
     if (!in.ok() || answer.position >= batch.tickets.size()) return false;
@@ -84,6 +87,8 @@ bool WorkerChannel::OnMessage(MessageType type, std::string_view body) {
       owner_.OnUnanswered(ticket, batch.RequestAt(answer.position), fate);
     }
   }
+  if (batch.unanswered < unanswered)
+    usual_reply_bytes_ = body.size() / (unanswered - batch.unanswered);
   NextAfter(found);
   return true;
 }

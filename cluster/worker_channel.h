@@ -108,6 +108,7 @@ class WorkerChannel final : private OutboundLink::Handler {
   std::unique_ptr<Batch> spare_;
   Batches sent_;
   uint64_t last_batch_id_ = 0;
+  size_t usual_reply_bytes_ = 0;  // The mean of the latest replies.
   EndOfTurn flush_;
 };
 

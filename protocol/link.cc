@@ -3,7 +3,10 @@
 namespace ridge {
 
 Link::Link(Loop& loop, std::unique_ptr<Stream> stream, Handler& handler)
-    : stream_(std::move(stream)), handler_(handler), flush_(loop, [this] { Flush(); }) {
+    : stream_(std::move(stream)),
+      handler_(handler),
+      flush_(loop, [this] { Flush(); }),
+      resume_(loop, [this] { OnData({}); }) {
   stream_->Start(*this);
 }
 
@@ -25,6 +28,10 @@ void Link::OnData(std::string_view bytes) {
     }
     message_limit_ = kMaxMessageBytes;
     bytes.remove_prefix(kHeaderBytes + size);
+    if (out_.size() >= kYieldBytes && !bytes.empty()) {
+      resume_.Request();
+      break;
+    }
   }
   buffered ? in_.Consume(in_.size() - bytes.size()) : in_.Append(bytes);
 }

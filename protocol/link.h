@@ -59,6 +59,8 @@ class Link final : private Stream::Handler {
   static constexpr size_t kHeaderBytes = 5;
   // So that a stranger who has dialled the wrong port is turned away at once.
   static constexpr size_t kMaxFirstMessageBytes = 1024;
+  // With this much to send, the next message waits until it has left, still warm in the cache.
+  static constexpr size_t kYieldBytes = size_t{128} << 10;
 
   void OnData(std::string_view bytes) override;
   void OnEnd() override { Close("closed by the other side"); }
@@ -73,6 +75,7 @@ class Link final : private Stream::Handler {
   size_t message_limit_ = kMaxFirstMessageBytes;
   bool closed_ = false;
   EndOfTurn flush_;
+  EndOfTurn resume_;
 };
 
 }  // namespace ridge
