@@ -22,11 +22,27 @@ class LocalNode {
  public:
   LocalNode(const LocalOptions& options, const std::string& map_url, int number)
       : name_(fmt::format("n{}", number)),
-        process_(
-            {"node", "--dir", options.dir + "/" + name_, "--port", "0", "--map", map_url, "--name",
-             name_, "--peer-port", "0", "--expect", std::to_string(options.plan.expect), "--copies",
-             std::to_string(options.plan.copies), "--shards", std::to_string(options.plan.shards),
-             "--threads", std::to_string(options.front.threads)}) {}
+        process_({"node",
+                  "--dir",
+                  options.dir + "/" + name_,
+                  "--port",
+                  "0",
+                  "--map",
+                  map_url,
+                  "--name",
+                  name_,
+                  "--peer-port",
+                  "0",
+                  "--expect",
+                  std::to_string(options.plan.expect),
+                  "--copies",
+                  std::to_string(options.plan.copies),
+                  "--shards",
+                  std::to_string(options.plan.shards),
+                  "--threads",
+                  std::to_string(options.front.threads),
+                  "--memory",
+                  std::to_string(options.front.memory_bytes)}) {}
 
   absl::Status KeepRunning() {
     const Instant now = SystemClock().Now();

@@ -7,7 +7,10 @@
 #include <algorithm>
 #include <thread>
 
+#include "base/memory_budget.h"
 #include "base/version.h"
+#include "cli/machine_memory.h"
+#include "cluster/placement.h"
 
 namespace ridge {
 namespace {
@@ -19,6 +22,33 @@ constexpr int kDefaultCopies = 3;
 int AvailableCores(int nodes_on_machine) {
   const int share = static_cast<int>(std::thread::hardware_concurrency()) / nodes_on_machine;
   return std::clamp(std::min<int>(uv_available_parallelism(), share), 1, kMaxWorkers);
+}
+
+// Half is left to the page cache, which serves cold reads. Several nodes share three quarters.
+size_t DefaultMemory(int nodes_on_machine) {
+  const size_t usable = UsableMemoryBytes();
+  return std::max(std::min(usable / 2, usable / 4 * 3 / nodes_on_machine),
+                  MemoryBudget::kLeastBytes);
+}
+
+// Takes a size such as 512mb or 1.5GB, and gives its bytes.
+CLI::Validator SizeFrom(uint64_t least) {
+  std::map<std::string, double> units{{"b", 1}};
+  double bytes = 1;
+  for (const std::string prefix : {"k", "m", "g", "t"}) {
+    bytes *= 1024;
+    for (const char* suffix : {"", "b", "ib"}) units[prefix + suffix] = bytes;
+  }
+  const auto convert = [least, scale = CLI::AsNumberWithUnit(units)](std::string& text) {
+    double size = 0;
+    if (!scale(text).empty() || !CLI::detail::lexical_cast(text, size) ||
+        !(size >= static_cast<double>(least) && size <= 0x1p46)) {
+      return fmt::format("give a size from {}mb to 64tb, such as 512mb or 8gb", least >> 20);
+    }
+    text = std::to_string(static_cast<uint64_t>(size));
+    return std::string();
+  };
+  return {convert, ""};
 }
 
 void AddFrontFlags(CLI::App& command, FrontOptions& front) {
@@ -39,6 +69,12 @@ void AddFrontFlags(CLI::App& command, FrontOptions& front) {
       ->check(CLI::Range(0.1, 3600.0).description(""))
       ->type_name("TIME")
       ->default_str("10s");
+  command
+      .add_option("--memory", front.memory_bytes,
+                  "Ceiling for each process; by default, up to half of the machine or cgroup")
+      ->transform(SizeFrom(MemoryBudget::kLeastBytes))
+      ->type_name("SIZE")
+      ->default_str("");
 }
 
 // Returns --copies, whose default depends on the number of nodes.
@@ -77,7 +113,7 @@ CLI::App* AddNodeCommand(CLI::App& app, NodeOptions& node) {
            command
                .add_option("--expect", node.plan.expect,
                            "The first this many nodes form the cluster")
-               ->check(CLI::Range(1, 1000)),
+               ->check(CLI::Range(1, kMaxExpectedNodes)),
        }) {
     map->needs(needed->needs(map)->default_str(""));
   }
@@ -86,8 +122,7 @@ CLI::App* AddNodeCommand(CLI::App& app, NodeOptions& node) {
   command
       .add_option("--log-budget", node.log.budget_bytes,
                   "Log kept before cuts free it; bounds restart time")
-      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
-      ->check(CLI::Range(2 * node.log.segment_bytes, uint64_t{1} << 40).description(""))
+      ->transform(SizeFrom(2 * node.log.segment_bytes))
       ->type_name("SIZE")
       ->default_str("512mb");
   return &command;
@@ -134,13 +169,15 @@ Invocation ParseCommandLine(int argc, char** argv) {
     fmt::print(stderr, "ridge: {}; see ridge {}--help\n", error.what(), command);
     return Exit{2};
   }
-  const auto with_threads = [](auto options, int nodes_on_machine) {
-    if (options.front.threads == 0) options.front.threads = AvailableCores(nodes_on_machine);
+  const auto with_defaults = [](auto options, int nodes_on_machine) {
+    FrontOptions& front = options.front;
+    if (front.threads == 0) front.threads = AvailableCores(nodes_on_machine);
+    if (front.memory_bytes == 0) front.memory_bytes = DefaultMemory(nodes_on_machine);
     return options;
   };
-  if (*node_command) return with_threads(node, node.plan.expect);
-  if (*proxy_command) return with_threads(proxy, 1);
-  return with_threads(local, local.plan.expect);
+  if (*node_command) return with_defaults(node, node.plan.expect);
+  if (*proxy_command) return with_defaults(proxy, 1);
+  return with_defaults(local, local.plan.expect);
 }
 
 }  // namespace ridge

@@ -16,6 +16,7 @@ struct FrontOptions {
   uint16_t port = 6379;
   int threads = 0;  // At least 1 once parsed.
   Duration request_timeout{10'000};
+  size_t memory_bytes = 0;  // The process's ceiling; set once parsed.
 };
 
 struct NodeOptions {

@@ -21,7 +21,9 @@ absl::StatusOr<TcpListener> ListenForClients(const FrontOptions& front) {
 }
 
 Server::Server(std::string role, const FrontOptions& front, TcpListener listener)
-    : info_{.role = std::move(role),
+    : memory_(front.memory_bytes),
+      info_{.memory = memory_,
+            .role = std::move(role),
             .port = listener.port,
             .threads = front.threads,
             .request_timeout = front.request_timeout,

@@ -36,6 +36,7 @@ class Server {
   void OpenDoors();
   absl::Status failure();
 
+  MemoryBudget memory_;
   ServerInfo info_;
   TcpListener listener_;
   uint64_t map_version_ = 0;

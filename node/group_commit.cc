@@ -25,7 +25,7 @@ void GroupCommit::Tick() {
 }
 
 void GroupCommit::Flush() {
-  if (writing_) return;
+  if (writing_ || paused_) return;
   for (Shard* shard : opened_) shard->Seal();
   opened_.clear();
   if (!next_.payload.empty()) Write();

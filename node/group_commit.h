@@ -17,6 +17,11 @@ class GroupCommit {
   void Append(Shard& shard, const Entry& entry);
   void SealWithNextWrite(Shard& shard);
   void Tick();
+  // While paused it starts no write, which slows the writers down.
+  void Pause(bool paused) {
+    paused_ = paused;
+    flush_.Request();
+  }
 
   bool idle() const { return !writing_ && opened_.empty() && next_.payload.empty(); }
   // Ends the log. The log thread has stopped.
@@ -39,6 +44,7 @@ class GroupCommit {
   Frame written_;
   Frame next_;
   std::vector<Shard*> opened_;
+  bool paused_ = false;
   bool writing_ = false;
   bool ends_with_entries_ = false;
   bool wrote_since_tick_ = false;

@@ -20,10 +20,14 @@
 
 namespace ridge {
 
+inline constexpr size_t kSmallReplyBytes = size_t{16} << 10;
+
 struct RequestHeader {
   static constexpr uint8_t kResp3 = 1;
   // The first request of one client's run. Within a run, requests on one slot keep their order.
   static constexpr uint8_t kStartsRun = 2;
+  // The router is short of memory: postpone it if its run's replies would pass kSmallReplyBytes.
+  static constexpr uint8_t kSmallReplies = 4;
 
   CommandId command = 0;
   Slot slot = 0;

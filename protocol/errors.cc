@@ -8,6 +8,11 @@ namespace ridge {
 
 static_assert(kMaxReplyBytes == size_t{1} << 30, "kReplyTooLarge states this limit");
 
+std::string TooLargeForMemory(std::string_view what, size_t limit) {
+  return fmt::format("OOM the {} is larger than {} bytes, an eighth of --memory; raise --memory",
+                     what, limit);
+}
+
 std::string WrongArity(const CommandSpec& spec) {
   return fmt::format("ERR wrong number of arguments for '{}' command", spec.name);
 }

@@ -19,6 +19,8 @@ inline constexpr std::string_view kValueTooLarge =
 inline constexpr std::string_view kReplyTooLarge =
     "ERR reply exceeds the limit of 1 GiB; ask for fewer keys at a time";
 
+// `what` is "command", "reply" or "string", and `limit` the most that --memory allows for it.
+std::string TooLargeForMemory(std::string_view what, size_t limit);
 std::string WrongArity(const CommandSpec& spec);
 std::string InvalidExpireTime(const CommandSpec& spec);
 

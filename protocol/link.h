@@ -54,6 +54,8 @@ class Link final : private Stream::Handler {
   }
 
   size_t backlog() const { return stream_->backlog(); }
+  // With what this turn has sent.
+  size_t unsent() const { return backlog() + out_.size(); }
 
  private:
   static constexpr size_t kHeaderBytes = 5;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/clock.h"
+#include "base/memory_budget.h"
 #include "protocol/reply_writer.h"
 
 namespace ridge {
@@ -26,6 +27,7 @@ struct Connection {
 struct ServerInfo {
   static constexpr int64_t kMaxClients = 10'000;
 
+  MemoryBudget& memory;
   std::string role;  // "node" or "proxy".
   uint16_t port = 0;
   int threads = 1;

@@ -2,6 +2,7 @@
 
 #include <absl/container/btree_map.h>
 
+#include <algorithm>
 #include <atomic>
 #include <map>
 #include <mutex>
@@ -51,6 +52,10 @@ class NodeLog {
 
   bool over_budget() const { return charge_ > options_.budget_bytes; }
   bool overfull() const { return charge_ > 2 * options_.budget_bytes; }
+  // 0 at the budget and below, 1 when overfull.
+  double backlog() const {
+    return std::max(0.0, static_cast<double>(charge_) / options_.budget_bytes - 1);
+  }
   // The oldest segment that counts against the budget, if that is exceeded.
   std::optional<Overdue> FindOverdue();
 

@@ -106,12 +106,16 @@ absl::Status RocksDatabase::OpenWritable(const rocksdb::Options& options) {
   return absl::OkStatus();
 }
 
+int RocksDatabase::Level0Files() const {
+  std::string files;
+  db_->GetProperty(rocksdb::DB::Properties::kNumFilesAtLevelPrefix + "0", &files);
+  return std::stoi(files);
+}
+
 absl::Status RocksDatabase::AwaitRoom() const {
   while (true) {
     RIDGE_RETURN_IF_ERROR(Check(failures_->first()));
-    std::string files;
-    db_->GetProperty(rocksdb::DB::Properties::kNumFilesAtLevelPrefix + "0", &files);
-    if (std::stoi(files) < kMaxLevel0Files) return absl::OkStatus();
+    if (Level0Files() < kMaxLevel0Files) return absl::OkStatus();
     std::this_thread::sleep_for(kRoomPollInterval);
   }
 }

@@ -37,6 +37,8 @@ class RocksDatabase {
   // Names this store in a failure. Thread-safe.
   absl::Status Check(const rocksdb::Status& status) const;
 
+  int Level0Files() const;
+
   // The rest is for one thread at a time.
 
   // Waits while level 0 is full. Fails once compaction has.

@@ -101,21 +101,19 @@ class RocksStore final : public Store {
   RocksStore(std::unique_ptr<RocksDatabase> database, const rocksdb::Options& options)
       : database_(std::move(database)), options_(options) {}
 
-  absl::StatusOr<std::vector<std::optional<std::string>>> Get(
-      std::span<const std::string> keys) override {
+  absl::Status Get(std::span<const std::string_view> keys, Found report) override {
     const std::vector<rocksdb::Slice> slices(keys.begin(), keys.end());
     std::vector<rocksdb::PinnableSlice> found(keys.size());
     std::vector<rocksdb::Status> statuses(keys.size());
     rocksdb::DB& db = database_->db();
     db.MultiGet(rocksdb::ReadOptions(), db.DefaultColumnFamily(), keys.size(), slices.data(),
                 found.data(), statuses.data());
-    std::vector<std::optional<std::string>> values(keys.size());
     for (size_t i = 0; i < keys.size(); ++i) {
       if (statuses[i].IsNotFound()) continue;
       RIDGE_RETURN_IF_ERROR(database_->Check(statuses[i]));
-      values[i] = found[i].ToString();
+      report(i, found[i].ToStringView());
     }
-    return values;
+    return absl::OkStatus();
   }
 
   std::unique_ptr<Cursor> Read(std::string_view end) override {
@@ -125,6 +123,9 @@ class RocksStore final : public Store {
   std::unique_ptr<Writer> Write() override {
     return std::make_unique<RocksWriter>(*database_, options_);
   }
+
+  double backlog() const override { return database_->Level0Files() >= kMaxLevel0Files ? 1 : 0; }
+  absl::Status Verify() override { return database_->Check(database_->db().VerifyChecksum()); }
 
  private:
   const std::unique_ptr<RocksDatabase> database_;

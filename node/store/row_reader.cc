@@ -11,10 +11,11 @@ absl::Status Malformed() { return absl::DataLossError("the store holds a malform
 
 absl::StatusOr<StoredState> ReadStoredState(Store& store, SlotRange slots) {
   StoredState state;
-  const std::string position_key(rows::kPositionKey);
-  RIDGE_ASSIGN_OR_RETURN(const auto position, store.Get({&position_key, 1}));
-  if (!position.front()) return state;
-  Decoder in(*position.front());
+  std::optional<std::string> position;
+  RIDGE_RETURN_IF_ERROR(
+      store.Get({&rows::kPositionKey, 1}, [&](size_t, std::string_view row) { position = row; }));
+  if (!position) return state;
+  Decoder in(*position);
   state.position = {in.Varint<Epoch>(), in.Varint()};
   state.clock = in.Varint<UnixMs>();
   if (!in.ok()) return Malformed();
@@ -40,7 +41,12 @@ absl::StatusOr<std::vector<StoredKey>> ReadKeys(Store& store, std::vector<ColdNe
   for (const auto& [database, name] : keys) {
     row_keys.push_back(rows::RecordKey(SlotOf(name), database, name));
   }
-  RIDGE_ASSIGN_OR_RETURN(auto found, store.Get(row_keys));
+  std::vector<std::optional<std::string>> found(keys.size());
+  for (size_t at = 0; at < keys.size(); ++at) {
+    const std::string_view row_key = row_keys[at];
+    RIDGE_RETURN_IF_ERROR(
+        store.Get({&row_key, 1}, [&](size_t, std::string_view row) { found[at] = row; }));
+  }
   std::vector<StoredKey> result;
   result.reserve(keys.size());
   for (size_t at = 0; at < keys.size(); ++at) {

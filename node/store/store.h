@@ -1,11 +1,11 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/status.h"
 #include "cluster/shard_map.h"
@@ -14,7 +14,7 @@ namespace ridge {
 
 // The disk tier of one copy: ordered rows of bytes, changed only by whole cuts. It knows nothing of
 // what rows mean. Thread-safe, with one Writer at a time. Calls block, so they stay off the
-// workers.
+// workers. Errors name the store: damage is DataLoss, and a full disk ResourceExhausted.
 class Store {
  public:
   // One atomic change. Destroying it before Commit abandons it.
@@ -46,13 +46,17 @@ class Store {
 
   virtual ~Store() = default;
 
-  // The value of each key, in the order asked.
-  virtual absl::StatusOr<std::vector<std::optional<std::string>>> Get(
-      std::span<const std::string> keys) = 0;
+  // Calls `found` with the position and value of each key that exists. `keys` do not fall.
+  using Found = absl::FunctionRef<void(size_t, std::string_view)>;
+  virtual absl::Status Get(std::span<const std::string_view> keys, Found found) = 0;
   // A cursor over the rows below `end`.
   virtual std::unique_ptr<Cursor> Read(std::string_view end) = 0;
   // May wait while compaction is behind.
   virtual std::unique_ptr<Writer> Write() = 0;
+  // How far compaction is behind: 0 if it keeps up, and 1 when Write waits. Does not block.
+  virtual double backlog() const = 0;
+  // Reads every file whole, and checks its checksums.
+  virtual absl::Status Verify() = 0;
 };
 
 // Opens a node's stores, which share its caches and threads. Thread-safe; outlives them.

@@ -43,11 +43,10 @@ TEST_CASE_METHOD(OnDisk, "a missing store is an error unless it may be created")
   CHECK(Must(AllRows(*store)) == Rows{{"a", "1"}});
 }
 
-TEST_CASE_METHOD(OnDisk, "a store answers in the order asked") {
+TEST_CASE_METHOD(OnDisk, "a store reports the keys that exist") {
   Must(CommitRows(*store, {{"a", "1"}, {"c", ""}}));
-  const std::vector<std::string> keys = {"c", "b", "a", "c"};
-  CHECK(Must(store->Get(keys)) == std::vector<std::optional<std::string>>{"", {}, "1", ""});
-  CHECK(Must(store->Get({})).empty());
+  CHECK(Must(RowsNamed(*store, {"a", "b", "c", "c"})) == Rows{{"a", "1"}, {"c", ""}});
+  CHECK(Must(RowsNamed(*store, {})).empty());
 }
 
 TEST_CASE_METHOD(OnDisk, "a cursor stops at its end and misses later changes") {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "node/store/store.h"
 
@@ -23,11 +24,10 @@ inline absl::StatusOr<Rows> RowsUnder(Store::Cursor& cursor, std::string_view fr
 }
 
 inline absl::StatusOr<Rows> RowsNamed(Store& store, const std::vector<std::string>& keys) {
-  RIDGE_ASSIGN_OR_RETURN(const auto values, store.Get(keys));
+  const std::vector<std::string_view> views(keys.begin(), keys.end());
   Rows rows;
-  for (size_t i = 0; i < keys.size(); ++i) {
-    if (values[i]) rows[keys[i]] = *values[i];
-  }
+  RIDGE_RETURN_IF_ERROR(
+      store.Get(views, [&](size_t at, std::string_view value) { rows[keys[at]] = value; }));
   return rows;
 }
 

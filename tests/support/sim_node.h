@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "base/memory_budget.h"
 #include "cluster/map_store.h"
 #include "tests/support/fake_disk.h"
 #include "tests/support/sim_network.h"
@@ -38,6 +39,7 @@ class SimNode {
   // What the workers gave to on_failure.
   const absl::Status& failure() const { return failure_; }
   int64_t sessions() const;
+  const MemoryBudget& memory() const { return memory_; }
 
  private:
   struct Lane;
@@ -48,6 +50,7 @@ class SimNode {
   const int host_;
   NodeInfo self_;
   absl::Status failure_;
+  MemoryBudget memory_;
   std::unique_ptr<ServerInfo> server_;
   std::unique_ptr<DataDirectory> data_;
   std::vector<std::unique_ptr<Lane>> lanes_;

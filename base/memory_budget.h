@@ -1,0 +1,54 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+namespace ridge {
+
+// How a process divides its --memory. Commands and replies on their way through it are admitted by
+// size, what else it needs is measured, and the hot tier gets the rest. Thread-safe.
+class MemoryBudget {
+ public:
+  static constexpr size_t kLeastBytes = size_t{64} << 20;
+
+  explicit MemoryBudget(size_t ceiling) : ceiling_(ceiling) {}
+
+  size_t ceiling() const { return ceiling_; }
+  // The largest command, string or reply. Each is copied several times on its way.
+  size_t max_message_bytes() const { return ceiling_ / 8; }
+  size_t store_bytes() const { return ceiling_ / 4; }
+
+  // Bytes of commands and replies that are held for clients, each counted once.
+  void AddTransit(int64_t bytes) { transit_.fetch_add(bytes, std::memory_order_relaxed); }
+  size_t transit_limit() const { return ceiling_ / 32; }
+  // Past the limit, only small messages are taken, and one client's large ones.
+  bool crowded() const { return Load(transit_) > transit_limit(); }
+
+  // Bytes that the workers' hot tiers hold.
+  void AddCached(int64_t bytes) { cached_.fetch_add(bytes, std::memory_order_relaxed); }
+  size_t cached() const { return Load(cached_); }
+  // What they may hold together.
+  size_t cache_allowance() const;
+  // They have yet to give up what was taken from them, so no large message should grow.
+  bool overdrawn() const { return cached() > cache_allowance() + ceiling_ / 16; }
+
+  // Takes the process's resident size. Called many times a second, by one thread.
+  void Observe(size_t resident_bytes);
+  // The resident size to stay under, which leaves a margin for what grows between observations.
+  size_t target() const { return ceiling_ - ceiling_ / 16; }
+
+ private:
+  static size_t Load(const std::atomic<int64_t>& bytes) {
+    return bytes.load(std::memory_order_relaxed);
+  }
+
+  const size_t ceiling_;
+  // Resident bytes outside the hot tiers: lately at most, and when little was last in transit.
+  std::atomic<int64_t> peak_overhead_ = 0;
+  std::atomic<int64_t> quiet_overhead_ = 0;
+  std::atomic<int64_t> cached_ = 0;
+  alignas(64) std::atomic<int64_t> transit_ = 0;
+};
+
+}  // namespace ridge
