@@ -18,6 +18,12 @@ struct LogOptions {
   uint64_t budget_bytes = uint64_t{512} << 20;
 };
 
+enum class DiskRoom : uint8_t {
+  kPlenty,
+  kLow,   // What is free is kept for cuts, compaction and deletions.
+  kNone,  // A frame cannot be written, or the next could not be.
+};
+
 // The highest index of each copy.
 using CopyIndexes = absl::btree_map<CopyId, LogIndex>;
 
@@ -50,6 +56,14 @@ class NodeLog {
   // Discards the segments that are free.
   absl::Status Reclaim();
 
+  // Cheap enough for every command.
+  DiskRoom room() const { return room_.load(std::memory_order_relaxed); }
+  // Why there is not plenty of room, as one clause for clients. Empty if there is.
+  std::string trouble() const {
+    const std::lock_guard lock(mutex_);
+    return trouble_;
+  }
+
   bool over_budget() const { return charge_ > options_.budget_bytes; }
   bool overfull() const { return charge_ > 2 * options_.budget_bytes; }
   // 0 at the budget and below, 1 when overfull.
@@ -72,8 +86,10 @@ class NodeLog {
   const LogOptions options_;
   SegmentFiles files_;
   std::atomic<uint64_t> charge_ = 0;
+  std::atomic<DiskRoom> room_ = DiskRoom::kPlenty;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
+  std::string trouble_;
   std::map<uint64_t, Segment> segments_;
   CopyIndexes cuts_;
 };
