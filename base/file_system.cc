@@ -3,13 +3,15 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
 #include <system_error>
+
+#include "base/descriptor.h"
 
 namespace ridge {
 namespace {
@@ -35,20 +37,18 @@ class PosixFile final : public File {
   static absl::StatusOr<std::unique_ptr<PosixFile>> Open(const std::string& path, int flags) {
     const int fd = Uninterrupted([&] { return open(path.c_str(), flags | O_CLOEXEC, 0600); });
     if (fd < 0) return Failure("open", path);
-    return std::make_unique<PosixFile>(fd, path);
+    return std::make_unique<PosixFile>(Descriptor(fd), path);
   }
 
-  PosixFile(int fd, std::string path) : fd_(fd), path_(std::move(path)) {}
-  PosixFile(const PosixFile&) = delete;
-  PosixFile& operator=(const PosixFile&) = delete;
-  ~PosixFile() override { close(fd_); }
+  PosixFile(Descriptor descriptor, std::string path)
+      : descriptor_(std::move(descriptor)), path_(std::move(path)) {}
 
-  int fd() const { return fd_; }
+  int fd() const { return descriptor_.get(); }
 
   absl::Status Write(uint64_t offset, std::string_view bytes) override {
     while (!bytes.empty()) {
       const ssize_t written =
-          Uninterrupted([&] { return pwrite(fd_, bytes.data(), bytes.size(), offset); });
+          Uninterrupted([&] { return pwrite(fd(), bytes.data(), bytes.size(), offset); });
       if (written < 0) return Failure("write", path_);
       bytes.remove_prefix(written);
       offset += written;
@@ -57,38 +57,46 @@ class PosixFile final : public File {
   }
 
   absl::Status Sync() override {
-    if (Uninterrupted([&] { return fdatasync(fd_); }) < 0) return Failure("sync", path_);
+    if (Uninterrupted([&] { return fdatasync(fd()); }) < 0) return Failure("sync", path_);
+    return absl::OkStatus();
+  }
+
+  absl::Status Truncate() override {
+    if (Uninterrupted([&] { return ftruncate(fd(), 0); }) < 0) return Failure("truncate", path_);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<uint64_t> Size() override {
+    struct stat facts = {};
+    if (fstat(fd(), &facts) < 0) return Failure("read", path_);
+    if (S_ISDIR(facts.st_mode)) return Failure("read", path_, EISDIR);
+    return facts.st_size;
+  }
+
+  absl::Status Read(uint64_t offset, std::span<char> out) override {
+    while (!out.empty()) {
+      const ssize_t got =
+          Uninterrupted([&] { return pread(fd(), out.data(), out.size(), offset); });
+      if (got <= 0) return Failure("read", path_, got == 0 ? ENODATA : errno);
+      out = out.subspan(got);
+      offset += got;
+    }
     return absl::OkStatus();
   }
 
  private:
-  const int fd_;
+  const Descriptor descriptor_;
   const std::string path_;
 };
 
 class PosixFileSystem final : public FileSystem {
  public:
   absl::StatusOr<std::unique_ptr<File>> Open(const std::string& path, Access access) override {
-    RIDGE_ASSIGN_OR_RETURN(auto file, PosixFile::Open(path, O_WRONLY | O_CREAT));
+    const int flags = access == Access::kReadOnly ? O_RDONLY : O_RDWR | O_CREAT;
+    RIDGE_ASSIGN_OR_RETURN(auto file, PosixFile::Open(path, flags));
     // A disk that refuses stays buffered, which is slower but as safe.
     if (access == Access::kDirect) fcntl(file->fd(), F_SETFL, O_DIRECT);
     return file;
-  }
-
-  absl::StatusOr<std::string> Read(const std::string& path) override {
-    RIDGE_ASSIGN_OR_RETURN(const auto file, PosixFile::Open(path, O_RDONLY));
-    struct stat facts = {};
-    if (fstat(file->fd(), &facts) < 0) return Failure("read", path);
-    std::string contents;
-    contents.reserve(facts.st_size);
-    std::array<char, 16 * kBlockBytes> chunk;
-    while (true) {
-      const ssize_t got =
-          Uninterrupted([&] { return read(file->fd(), chunk.data(), chunk.size()); });
-      if (got < 0) return Failure("read", path);
-      if (got == 0) return contents;
-      contents.append(chunk.data(), got);
-    }
   }
 
   absl::StatusOr<std::vector<std::string>> List(const std::string& directory) override {
@@ -136,9 +144,25 @@ class PosixFileSystem final : public FileSystem {
     if (Uninterrupted([&] { return fsync(directory->fd()); }) < 0) return Failure("sync", path);
     return absl::OkStatus();
   }
+
+  absl::StatusOr<DiskSpace> Space(const std::string& path) override {
+    struct statvfs facts = {};
+    if (Uninterrupted([&] { return statvfs(path.c_str(), &facts); }) < 0) {
+      return Failure("measure the disk of", path);
+    }
+    return DiskSpace{facts.f_bavail * facts.f_frsize, facts.f_blocks * facts.f_frsize};
+  }
 };
 
 }  // namespace
+
+absl::StatusOr<std::string> FileSystem::Read(const std::string& path) {
+  RIDGE_ASSIGN_OR_RETURN(const auto file, Open(path, Access::kReadOnly));
+  RIDGE_ASSIGN_OR_RETURN(const uint64_t size, file->Size());
+  std::string contents(size, '\0');
+  RIDGE_RETURN_IF_ERROR(file->Read(0, contents));
+  return contents;
+}
 
 FileSystem& SystemFiles() {
   static PosixFileSystem files;
@@ -151,10 +175,12 @@ absl::Status ReplaceFile(FileSystem& files, const std::string& path, std::string
   const absl::Status removed = files.Remove(temporary);
   if (!absl::IsNotFound(removed)) RIDGE_RETURN_IF_ERROR(removed);
   RIDGE_ASSIGN_OR_RETURN(const auto file, files.Open(temporary, FileSystem::Access::kBuffered));
-  RIDGE_RETURN_IF_ERROR(file->Write(0, contents));
-  RIDGE_RETURN_IF_ERROR(file->Sync());
-  RIDGE_RETURN_IF_ERROR(files.Rename(temporary, path));
-  return files.SyncDirectory(ParentOf(path));
+  absl::Status status = file->Write(0, contents);
+  if (status.ok()) status = file->Sync();
+  if (status.ok()) status = files.Rename(temporary, path);
+  if (status.ok()) return files.SyncDirectory(ParentOf(path));
+  files.Remove(temporary).IgnoreError();  // It may hold the disk's last room.
+  return status;
 }
 
 }  // namespace ridge

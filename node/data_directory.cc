@@ -33,8 +33,10 @@ absl::StatusOr<std::unique_ptr<DataDirectory>> DataDirectory::Open(
   absl::StatusOr<Identity> identity = ReadIdentity(files, path);
   if (absl::IsNotFound(identity.status())) identity = CreateIdentity(files, path);
   RIDGE_RETURN_IF_ERROR(identity.status());
-  return std::unique_ptr<DataDirectory>(
+  std::unique_ptr<DataDirectory> data(
       new DataDirectory(files, path, std::move(stores), log_options, *std::move(identity)));
+  RIDGE_RETURN_IF_ERROR(data->log_.MakeRoomToStart());
+  return data;
 }
 
 DataDirectory::DataDirectory(FileSystem& files, std::string path,

@@ -20,6 +20,9 @@ void GroupCommit::SealWithNextWrite(Shard& shard) {
 }
 
 void GroupCommit::Tick() {
+  const Instant now = context_.loop.clock().Now();
+  if (now >= retry_at_) Attempt();
+  if (now >= tend_at_) Tend(now);
   // Damage to the last frame looks like a torn write, so an empty frame follows a pause's last.
   if (!std::exchange(wrote_since_tick_, false) && ends_with_entries_ && !writing_) Write();
 }
@@ -35,6 +38,11 @@ void GroupCommit::Write() {
   std::swap(written_, next_);
   writing_ = wrote_since_tick_ = true;
   ends_with_entries_ = !written_.payload.empty();
+  Attempt();
+}
+
+void GroupCommit::Attempt() {
+  retry_at_ = kNever;
   Offload(
       context_.log_thread,
       [this] { return writer_.Write(written_.payload.view(), written_.contents); }, context_.loop,
@@ -42,21 +50,45 @@ void GroupCommit::Write() {
 }
 
 void GroupCommit::Written(const absl::Status& status) {
-  if (!status.ok()) return context_.on_failure(status);  // `writing_` stays set: no write follows.
+  failing_ = !status.ok();
+  if (failing_) {
+    retry_at_ = context_.loop.clock().Now() + kRetryAfter;
+    return;
+  }
   writing_ = false;
   for (const auto& [shard, position] : written_.positions) shard->replica().LogSynced(position);
   written_.payload.Clear();
   written_.contents.clear();
   written_.positions.clear();
-  if (!std::exchange(wanted_spare_, writer_.WantsSpare()) && wanted_spare_) PrepareSpare();
+  PrepareSpare();
   flush_.Request();
 }
 
-void GroupCommit::PrepareSpare() {
-  context_.cut_thread.Post([&files = context_.log.files()] {
-    const absl::Status status = files.PrepareSpare();
-    if (!status.ok()) Log(Severity::kWarning, "cannot prepare a log file: {}", MessageOf(status));
+void GroupCommit::Tend(Instant now) {
+  tend_at_ = kNever;
+  context_.log_thread.Post([this, now] {
+    writer_.Tend(now);
+    context_.loop.Post([this, now] { tend_at_ = now + kTendEvery; });
   });
+  PrepareSpare();
+}
+
+void GroupCommit::PrepareSpare() {
+  if (!context_.log.WantsSpare() || context_.loop.clock().Now() < prepare_spare_at_) return;
+  prepare_spare_at_ = kNever;
+  Offload(
+      context_.cut_thread,
+      [&log = context_.log] {
+        return log.WantsSpare() ? log.files().AddSpare() : absl::OkStatus();
+      },
+      context_.loop,
+      [this](const absl::Status& status) {
+        if (!std::exchange(spare_failed_, !status.ok()) && spare_failed_) {
+          Log(Severity::kWarning, "cannot prepare a log file: {}", MessageOf(status));
+        }
+        prepare_spare_at_ =
+            spare_failed_ ? context_.loop.clock().Now() + kRetrySpareAfter : Instant();
+      });
 }
 
 }  // namespace ridge

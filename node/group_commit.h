@@ -9,9 +9,14 @@
 namespace ridge {
 
 // Turns the entries of a worker's shards into log frames, with one write in flight. Open entries
-// are sealed only as a write starts, so the slower the disk, the larger the batches.
+// are sealed only as a write starts, so the slower the disk, the larger the batches. A frame
+// that fails is tried again until the disk takes it, and nothing overtakes it.
 class GroupCommit {
  public:
+  static constexpr Duration kTendEvery{200};
+  static constexpr Duration kRetryAfter{250};
+  static constexpr Duration kRetrySpareAfter{5000};
+
   explicit GroupCommit(const WorkerContext& context);
 
   void Append(Shard& shard, const Entry& entry);
@@ -24,6 +29,8 @@ class GroupCommit {
   }
 
   bool idle() const { return !writing_ && opened_.empty() && next_.payload.empty(); }
+  // The disk refuses the frame in flight, so a stop need not wait for it.
+  bool failing() const { return failing_; }
   // Ends the log. The log thread has stopped.
   absl::Status Close() { return writer_.Close(); }
 
@@ -36,11 +43,13 @@ class GroupCommit {
 
   void Flush();
   void Write();
+  void Attempt();
   void Written(const absl::Status& status);
+  void Tend(Instant now);
   void PrepareSpare();
 
   const WorkerContext& context_;
-  LogWriter writer_;  // The log thread's while `writing_`, and so is `written_`.
+  LogWriter writer_;  // The log thread's, and so is `written_` while `writing_`.
   Frame written_;
   Frame next_;
   std::vector<Shard*> opened_;
@@ -48,7 +57,13 @@ class GroupCommit {
   bool writing_ = false;
   bool ends_with_entries_ = false;
   bool wrote_since_tick_ = false;
-  bool wanted_spare_ = false;
+  bool failing_ = false;
+  // Each is kNever while its step is under way or is not needed.
+  static constexpr Instant kNever = Instant::max();
+  Instant retry_at_ = kNever;
+  Instant tend_at_;
+  Instant prepare_spare_at_;
+  bool spare_failed_ = false;
   EndOfTurn flush_;
 };
 

@@ -33,7 +33,7 @@ class Worker final : private ShardHost, private InboundLinks::Handler {
 
   // The first step of a clean stop: new requests are refused, and replication goes on.
   void Drain() { batches_.RefuseNewRequests(); }
-  bool idle() const { return batches_.idle() && commit_.idle(); }
+  bool idle() const { return commit_.failing() || (batches_.idle() && commit_.idle()); }
   // The last step, once the loop and the executors have stopped.
   absl::Status CloseLog() { return commit_.Close(); }
 

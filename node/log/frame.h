@@ -11,16 +11,13 @@
 // offset, so frames left in a reused file are not taken for new ones. A frame is written only once
 // all before it are synced: a bad frame with a good one after it is damage, not a torn write.
 
-#include <absl/functional/function_ref.h>
-
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <span>
-#include <string>
 #include <string_view>
 
 #include "base/buffer.h"
-#include "base/status.h"
 #include "node/replication/entry.h"
 
 namespace ridge {
@@ -29,6 +26,24 @@ struct SegmentId {
   uint64_t disk_id = 0;
   uint64_t number = 0;
 };
+
+struct FrameHeader {
+  static constexpr std::array<char, 4> kMagic = {'R', 'L', 'O', 'G'};
+  static constexpr uint16_t kVersion = 1;
+  static constexpr uint16_t kCompressed = 1, kWhole = 2;
+
+  // What `header_checksum` must be at this place.
+  uint64_t ChecksumAt(SegmentId segment, uint64_t offset) const;
+
+  std::array<char, 4> magic = kMagic;
+  uint16_t version = kVersion;
+  uint16_t flags = 0;
+  uint64_t stored_size = 0;
+  uint64_t raw_size = 0;
+  uint64_t payload_checksum = 0;
+  uint64_t header_checksum = 0;
+};
+static_assert(sizeof(FrameHeader) == 40);
 
 inline void AppendLogRecord(Buffer& payload, CopyId copy, const Entry& entry) {
   AppendVarints(payload, copy);
@@ -43,26 +58,17 @@ inline uint64_t ChargeFor(uint64_t frame_bytes, uint64_t raw_bytes) {
 // Builds frames in block-aligned memory, which it reuses.
 class FrameBuilder {
  public:
-  // Starts a frame. `last` says that no other follows it in its segment.
-  void Fill(std::string_view payload, bool last);
+  // Starts a frame. `whole` says that it stands for all that its segment held.
+  void Fill(std::string_view payload, bool whole = false);
   size_t size() const { return frame_.size(); }
-  // Completes the frame for this place. The bytes are valid until the next Fill.
+  // Completes the frame for this place. The bytes are valid until the next Fill or Clear.
   std::string_view Finish(SegmentId segment, uint64_t offset);
+  // Gives back the memory of a large frame.
+  void Clear();
 
  private:
   Buffer memory_;
   std::span<char> frame_;
 };
-
-struct SegmentEnd {
-  uint64_t offset = 0;  // Of the first byte after the good frames.
-  uint64_t charge = 0;
-  bool sealed = false;
-};
-
-using LogVisitor = absl::FunctionRef<absl::Status(CopyId, const Entry&)>;
-
-// Visits a segment's entries, up to its last frame or a torn one. Damage is DataLoss.
-absl::StatusOr<SegmentEnd> ReadSegment(SegmentId segment, std::string_view bytes, LogVisitor visit);
 
 }  // namespace ridge

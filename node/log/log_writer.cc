@@ -4,51 +4,87 @@
 
 namespace ridge {
 
-absl::Status LogWriter::Write(std::string_view payload,
-                              std::span<const std::pair<CopyId, LogIndex>> contents) {
-  if (failure_.ok()) failure_ = Append(payload);
-  for (const auto& [copy, index] : contents) {
-    LogIndex& pin = written_.pins[copy];
-    pin = std::max(pin, index);
+absl::Status LogWriter::Write(std::string_view payload, Contents contents) {
+  if (state_.failure.ok()) frame_.Fill(payload);
+  absl::Status status = Append(ChargeFor(frame_.size(), payload.size()), contents);
+  unmeasured_bytes_ += frame_.size();
+  if (!status.ok() || unmeasured_bytes_ >= DiskGauge::Margin(log_.files().segment_bytes())) {
+    unmeasured_bytes_ = 0;
+    log_.Measure();
   }
-  return failure_;
+  if (status.ok()) frame_.Clear();
+  wrote_since_tending_ = true;
+  Report(status);
+  return status;
+}
+
+absl::Status LogWriter::Append(uint64_t charge, Contents contents) {
+  SegmentFiles& files = log_.files();
+  // A frame larger than a segment gets one of its own.
+  if (offset_ > 0 && written_.charge + charge > files.segment_bytes()) Finish(/*sound=*/true);
+  if (!segment_) {
+    RIDGE_ASSIGN_OR_RETURN(segment_, files.Create(frame_.size(), log_.room() != DiskRoom::kPlenty));
+  }
+  if (!enrolled_) RIDGE_RETURN_IF_ERROR(files.Enrol(*segment_));
+  enrolled_ = true;
+
+  File& file = *segment_->file;
+  absl::Status status = file.Write(offset_, frame_.Finish(segment_->id, offset_));
+  if (status.ok()) status = file.Sync();
+  // Even a failed frame pins its segment: one that has left the roll may be replayed to its last
+  // good frame, and that must change nothing. An empty one goes before the frame is written again.
+  if (status.ok() || offset_ > 0) {
+    for (const auto& [copy, index] : contents) {
+      LogIndex& pin = written_.pins[copy];
+      pin = std::max(pin, index);
+    }
+  }
+  if (status.ok()) {
+    offset_ += frame_.size();
+    written_.charge += charge;
+    return status;
+  }
+  // The part of the frame that was written may hold the room that the roll needs.
+  if (offset_ == 0 && segment_->filled_bytes == 0) file.Truncate().IgnoreError();
+  Finish(/*sound=*/false);
+  // If these fail, so does the next attempt, before it writes.
+  files.SaveRoll().IgnoreError();
+  log_.Reclaim().IgnoreError();
+  return status;
+}
+
+void LogWriter::Finish(bool sound) {
+  const uint64_t file_bytes = std::max(segment_->filled_bytes, offset_);
+  written_.reusable = sound && file_bytes == log_.files().segment_bytes();
+  written_.charge = std::max(written_.charge, file_bytes);
+  log_.files().Note(segment_->id.number, {.end = offset_, .finished = true});
+  log_.Add(segment_->id.number, std::exchange(written_, {}));
+  segment_.reset();
+  enrolled_ = false;
+  offset_ = 0;
+}
+
+void LogWriter::Report(const absl::Status& failure) {
+  const uint64_t margin = DiskGauge::Margin(log_.files().segment_bytes());
+  DiskGauge::Writer state{failure, !segment_ || offset_ + margin > segment_->filled_bytes};
+  if (state == state_) return;
+  state_ = state;
+  log_.gauge().Report(number_, std::move(state));
+}
+
+void LogWriter::Tend(Instant now) {
+  log_.Tend(now);
+  if (std::exchange(wrote_since_tending_, false)) note_end_at_ = now + kNoteEndAfter;
+  if (!note_end_at_ || now < *note_end_at_ || !enrolled_) return;
+  note_end_at_.reset();
+  log_.files().Note(segment_->id.number, {.end = offset_, .file_bytes = segment_->filled_bytes});
+  // It only lets more damage be noticed, which is not worth a full disk's last spare.
+  if (log_.room() == DiskRoom::kPlenty) log_.files().SaveRoll().IgnoreError();
 }
 
 absl::Status LogWriter::Close() {
-  if (failure_.ok() && segment_) failure_ = Seal();
-  return failure_;
-}
-
-absl::Status LogWriter::Append(std::string_view payload) {
-  frame_.Fill(payload, /*last=*/false);
-  const uint64_t charge = ChargeFor(frame_.size(), payload.size());
-  // A block is kept for the seal. A frame larger than a segment gets one of its own, which grows.
-  if (segment_ && written_.charge + charge + kBlockBytes > log_.files().segment_bytes()) {
-    RIDGE_RETURN_IF_ERROR(Seal());
-  }
-  if (!segment_) {
-    RIDGE_ASSIGN_OR_RETURN(segment_, log_.files().Create());
-  }
-  written_.charge += charge;
-  return WriteFrame(frame_);
-}
-
-absl::Status LogWriter::WriteFrame(FrameBuilder& frame) {
-  RIDGE_RETURN_IF_ERROR(segment_->file->Write(offset_, frame.Finish(segment_->id, offset_)));
-  offset_ += frame.size();
-  return segment_->file->Sync();
-}
-
-absl::Status LogWriter::Seal() {
-  FrameBuilder seal;
-  seal.Fill({}, /*last=*/true);
-  RIDGE_RETURN_IF_ERROR(WriteFrame(seal));
-  written_.reusable = offset_ <= log_.files().segment_bytes();
-  written_.charge = std::max(written_.charge, log_.files().segment_bytes());
-  log_.Add(segment_->id.number, std::exchange(written_, {}));
-  segment_.reset();
-  offset_ = 0;
-  return absl::OkStatus();
+  if (enrolled_) Finish(/*sound=*/true);
+  return log_.files().SaveRoll();
 }
 
 }  // namespace ridge

@@ -8,32 +8,44 @@
 
 namespace ridge {
 
-// Writes one worker's frames, segment after segment. Calls block. After a failure every call fails:
-// what the disk holds is unknown, and a second sync could succeed without having written it.
+// Writes one worker's frames, segment after segment. Calls block.
+//
+// After a failed write or sync, what the file holds is unknown, and a second sync could succeed
+// without having written it. So the segment ends before that frame, and the roll says so before the
+// frame is written to another.
 class LogWriter {
  public:
-  explicit LogWriter(NodeLog& log) : log_(log) {}
+  using Contents = std::span<const std::pair<CopyId, LogIndex>>;
 
-  // Durably appends one frame. `contents` names the entries in `payload`.
-  absl::Status Write(std::string_view payload,
-                     std::span<const std::pair<CopyId, LogIndex>> contents);
+  // After a pause this long, the roll learns how far the open segment is written.
+  static constexpr Duration kNoteEndAfter{1000};
+
+  explicit LogWriter(NodeLog& log) : log_(log), number_(log.gauge().AddWriter()) {}
+
+  // Durably appends one frame. `contents` names the entries in `payload`. After a failure, the next
+  // call has the same arguments.
+  absl::Status Write(std::string_view payload, Contents contents);
+  // Called a few times a second.
+  void Tend(Instant now);
   // Ends the open segment.
   absl::Status Close();
 
-  // The open segment is half used, so it is time to have the next one's file ready.
-  bool WantsSpare() const { return 2 * written_.charge >= log_.files().segment_bytes(); }
-
  private:
-  absl::Status Append(std::string_view payload);
-  absl::Status WriteFrame(FrameBuilder& frame);
-  absl::Status Seal();
+  absl::Status Append(uint64_t charge, Contents contents);
+  void Finish(bool sound);
+  void Report(const absl::Status& failure);
 
   NodeLog& log_;
+  const size_t number_;
+  DiskGauge::Writer state_;
   FrameBuilder frame_;
   std::optional<SegmentFiles::Opened> segment_;
+  bool enrolled_ = false;
   uint64_t offset_ = 0;
   NodeLog::Segment written_;
-  absl::Status failure_;
+  uint64_t unmeasured_bytes_ = 0;
+  bool wrote_since_tending_ = false;
+  std::optional<Instant> note_end_at_;
 };
 
 }  // namespace ridge

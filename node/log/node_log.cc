@@ -7,41 +7,66 @@ namespace ridge {
 NodeLog::NodeLog(FileSystem& files, std::string directory, uint64_t disk_id, LogOptions options)
     : options_(options),
       files_(files, std::move(directory), disk_id, options.segment_bytes,
-             2 * options.budget_bytes / options.segment_bytes) {}
+             2 * options.budget_bytes / options.segment_bytes),
+      gauge_(options.segment_bytes) {}
 
 absl::Status NodeLog::Recover(bool is_new, LogVisitor visit) {
-  RIDGE_ASSIGN_OR_RETURN(const std::vector<uint64_t> numbers, files_.Survey(is_new));
-  for (const uint64_t number : numbers) {
-    if (const absl::Status status = RecoverSegment(number, visit); !status.ok()) {
+  RIDGE_ASSIGN_OR_RETURN(const Roll roll, files_.Survey(is_new));
+  SegmentReader reader(files_.files());
+  for (const auto& [number, extent] : roll) {
+    if (const absl::Status status = RecoverSegment(number, extent, reader, visit); !status.ok()) {
       return {status.code(),
               fmt::format("cannot recover {}: {}", files_.PathOf(number), MessageOf(status))};
     }
   }
-  return Reclaim();
+  RIDGE_RETURN_IF_ERROR(files_.SaveRoll());
+  RIDGE_RETURN_IF_ERROR(Reclaim());
+  Measure();
+  return absl::OkStatus();
 }
 
-absl::Status NodeLog::RecoverSegment(uint64_t number, LogVisitor visit) {
+absl::Status NodeLog::RecoverSegment(uint64_t number, Extent extent, SegmentReader& reader,
+                                     LogVisitor visit) {
   const std::string path = files_.PathOf(number);
-  RIDGE_ASSIGN_OR_RETURN(const std::string bytes, files_.files().Read(path));
-  Segment segment{.reusable = bytes.size() == options_.segment_bytes};
+  Segment segment;
   const auto pin_and_visit = [&](CopyId copy, const Entry& entry) {
-    segment.pins[copy] = std::max(segment.pins[copy], entry.position.index);
+    LogIndex& pin = segment.pins[copy];
+    pin = std::max(pin, entry.position.index);
     return visit(copy, entry);
   };
   RIDGE_ASSIGN_OR_RETURN(const SegmentEnd end,
-                         ReadSegment(files_.IdOf(number), bytes, pin_and_visit));
-  if (!end.sealed) {
+                         reader.Read(path, files_.IdOf(number), extent, pin_and_visit));
+  if (!extent.finished) {
     // What was read is about to be served, and may be in the page cache alone.
     RIDGE_ASSIGN_OR_RETURN(const auto file, files_.files().Open(path, FileSystem::Access::kDirect));
     RIDGE_RETURN_IF_ERROR(file->Sync());
-    FrameBuilder seal;
-    seal.Fill({}, /*last=*/true);
-    RIDGE_RETURN_IF_ERROR(file->Write(end.offset, seal.Finish(files_.IdOf(number), end.offset)));
-    RIDGE_RETURN_IF_ERROR(file->Sync());
+    files_.Note(number, {.end = end.offset, .finished = true});
   }
-  segment.charge = std::max<uint64_t>(end.charge, bytes.size());
+  segment.charge = std::max(end.charge, end.file_bytes);
+  segment.reusable = end.file_bytes == options_.segment_bytes;
   Add(number, std::move(segment));
   return absl::OkStatus();
+}
+
+void NodeLog::Measure() {
+  absl::StatusOr<DiskSpace> space = files_.Space();
+  if (space.ok() && gauge_.IsLow(*space) && files_.spares().Trim(gauge_.writers())) {
+    space = files_.Space();
+  }
+  // A disk that cannot even be measured shows itself at the next write.
+  if (space.ok()) gauge_.Measured(*space, /*has_spare=*/files_.spares().count() > 0);
+}
+
+void NodeLog::Tend(Instant now) {
+  bool quiet = false;
+  {
+    const std::lock_guard lock(mutex_);
+    const uint64_t started = files_.started();
+    if (std::exchange(started_seen_, started) != started) quiet_since_ = now;
+    quiet = now - quiet_since_ >= kKeepSparesFor;
+  }
+  if (quiet) files_.spares().Trim(gauge_.writers());
+  Measure();
 }
 
 void NodeLog::Add(uint64_t number, Segment segment) {
@@ -80,11 +105,23 @@ absl::Status NodeLog::Reclaim() {
       if (segment.pins.empty()) free.push_back(number);
     }
   }
-  std::map<uint64_t, bool> reusable;
+  std::map<uint64_t, Segment> taken;
+  std::vector<uint64_t> numbers;
   for (const uint64_t number : free) {
-    if (const std::optional<Segment> segment = Take(number)) reusable[number] = segment->reusable;
+    if (std::optional<Segment> segment = Take(number)) {
+      taken.emplace(number, *std::move(segment));
+      numbers.push_back(number);
+    }
   }
-  return files_.Discard(reusable);
+  if (taken.empty()) return absl::OkStatus();
+  absl::Status status = files_.Strike(numbers);
+  if (!status.ok()) {
+    for (auto& [number, segment] : taken) Add(number, std::move(segment));
+    return status;
+  }
+  for (const auto& [number, segment] : taken)
+    status.Update(files_.Discard(number, segment.reusable));
+  return status;
 }
 
 std::optional<NodeLog::Overdue> NodeLog::FindOverdue() {
@@ -114,7 +151,7 @@ absl::Status NodeLog::Thin(uint64_t number) {
 
 absl::Status NodeLog::Rewrite(uint64_t number, const CopyIndexes& cuts) {
   const SegmentId id = files_.IdOf(number);
-  RIDGE_ASSIGN_OR_RETURN(const std::string bytes, files_.files().Read(files_.PathOf(number)));
+  const std::string path = files_.PathOf(number);
   Buffer needed;
   const auto keep_needed = [&](CopyId copy, const Entry& entry) {
     const auto cut = cuts.find(copy);
@@ -122,14 +159,12 @@ absl::Status NodeLog::Rewrite(uint64_t number, const CopyIndexes& cuts) {
       AppendLogRecord(needed, copy, entry);
     return absl::OkStatus();
   };
-  RIDGE_RETURN_IF_ERROR(ReadSegment(id, bytes, keep_needed).status());
-  // The seal is a frame of its own, so that damage to the entries cannot pass for a torn write.
+  RIDGE_RETURN_IF_ERROR(
+      SegmentReader(files_.files()).Read(path, id, files_.ExtentOf(number), keep_needed).status());
+  // A whole frame satisfies any extent, so the roll is right for the old file and for the new.
   FrameBuilder frame;
-  frame.Fill(needed.view(), /*last=*/false);
-  std::string thinned(frame.Finish(id, 0));
-  frame.Fill({}, /*last=*/true);
-  thinned += frame.Finish(id, thinned.size());
-  return ReplaceFile(files_.files(), files_.PathOf(number), thinned);
+  frame.Fill(needed.view(), /*whole=*/true);
+  return ReplaceFile(files_.files(), path, frame.Finish(id, 0));
 }
 
 }  // namespace ridge

@@ -8,7 +8,10 @@
 #include <mutex>
 #include <optional>
 
+#include "base/clock.h"
+#include "node/log/disk_gauge.h"
 #include "node/log/segment_files.h"
+#include "node/log/segment_reader.h"
 
 namespace ridge {
 
@@ -18,12 +21,6 @@ struct LogOptions {
   uint64_t budget_bytes = uint64_t{512} << 20;
 };
 
-enum class DiskRoom : uint8_t {
-  kPlenty,
-  kLow,   // What is free is kept for cuts, compaction and deletions.
-  kNone,  // A frame cannot be written, or the next could not be.
-};
-
 // The highest index of each copy.
 using CopyIndexes = absl::btree_map<CopyId, LogIndex>;
 
@@ -31,6 +28,9 @@ using CopyIndexes = absl::btree_map<CopyId, LogIndex>;
 // every copy has cut past its entries there. Thread-safe; calls that return a status block.
 class NodeLog {
  public:
+  // Spare files go once no segment has been started for this long.
+  static constexpr Duration kKeepSparesFor{5000};
+
   struct Segment {
     CopyIndexes pins;
     uint64_t charge = 0;
@@ -45,7 +45,10 @@ class NodeLog {
   NodeLog(FileSystem& files, std::string directory, uint64_t disk_id, LogOptions options);
 
   SegmentFiles& files() { return files_; }
+  DiskGauge& gauge() { return gauge_; }
 
+  // On a full disk, gives up spare files so that a start can write its small ones. Called first.
+  absl::Status MakeRoomToStart() { return files_.MakeRoomToStart(); }
   // Visits every entry that earlier runs left, each copy's in order, and makes them durable.
   // Called once, before anything is written. Unless `is_new`, a log that is gone is an error.
   absl::Status Recover(bool is_new, LogVisitor visit);
@@ -57,12 +60,14 @@ class NodeLog {
   absl::Status Reclaim();
 
   // Cheap enough for every command.
-  DiskRoom room() const { return room_.load(std::memory_order_relaxed); }
+  DiskRoom room() const { return gauge_.room(); }
   // Why there is not plenty of room, as one clause for clients. Empty if there is.
-  std::string trouble() const {
-    const std::lock_guard lock(mutex_);
-    return trouble_;
-  }
+  std::string trouble() const { return gauge_.trouble(); }
+  // Brings room() up to date. Blocks.
+  void Measure();
+  // Measures, and removes the spare files that are not being used. Blocks.
+  void Tend(Instant now);
+  bool WantsSpare() const { return files_.spares().count() == 0 && room() == DiskRoom::kPlenty; }
 
   bool over_budget() const { return charge_ > options_.budget_bytes; }
   bool overfull() const { return charge_ > 2 * options_.budget_bytes; }
@@ -80,18 +85,20 @@ class NodeLog {
  private:
   CopyIndexes UncutPins(const Segment& segment);
   std::optional<Segment> Take(uint64_t number);
-  absl::Status RecoverSegment(uint64_t number, LogVisitor visit);
+  absl::Status RecoverSegment(uint64_t number, Extent extent, SegmentReader& reader,
+                              LogVisitor visit);
   absl::Status Rewrite(uint64_t number, const CopyIndexes& cuts);
 
   const LogOptions options_;
   SegmentFiles files_;
+  DiskGauge gauge_;
   std::atomic<uint64_t> charge_ = 0;
-  std::atomic<DiskRoom> room_ = DiskRoom::kPlenty;
 
-  mutable std::mutex mutex_;
-  std::string trouble_;
+  std::mutex mutex_;
   std::map<uint64_t, Segment> segments_;
   CopyIndexes cuts_;
+  uint64_t started_seen_ = 0;
+  Instant quiet_since_;
 };
 
 }  // namespace ridge

@@ -1,21 +1,12 @@
 #include "node/log/segment_files.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
-#include <optional>
-#include <sstream>
 
-#include "base/envelope.h"
+#include "node/log/disk_gauge.h"
 
 namespace ridge {
-namespace {
-
-constexpr std::string_view kRollKind = "ridge-roll";
-constexpr int kRollVersion = 1;
-
-}  // namespace
 
 SegmentFiles::SegmentFiles(FileSystem& files, std::string directory, uint64_t disk_id,
                            uint64_t segment_bytes, size_t max_spares)
@@ -23,121 +14,106 @@ SegmentFiles::SegmentFiles(FileSystem& files, std::string directory, uint64_t di
       directory_(std::move(directory)),
       disk_id_(disk_id),
       segment_bytes_(segment_bytes),
-      max_spares_(max_spares) {}
+      max_spares_(max_spares),
+      spares_(files, directory_) {}
 
-std::string SegmentFiles::PathOf(uint64_t number) const {
-  return fmt::format("{}/{:012}.wal", directory_, number);
+absl::Status SegmentFiles::MakeRoomToStart() {
+  const absl::StatusOr<LogListing> listing = ListLog(files_, directory_);
+  if (!listing.ok())
+    return absl::IsNotFound(listing.status()) ? absl::OkStatus() : listing.status();
+  for (const std::string& path : listing->unfinished) RIDGE_RETURN_IF_ERROR(files_.Remove(path));
+  for (const uint64_t number : listing->spares) spares_.Add(number);
+  next_number_ = listing->highest_number + 1;
+  spares_.MakeRoom(segment_bytes_);
+  return absl::OkStatus();
 }
 
-std::string SegmentFiles::SparePathOf(uint64_t number) const {
-  return fmt::format("{}/{:012}.spare", directory_, number);
-}
-
-uint64_t SegmentFiles::NextNumber() {
-  const std::lock_guard lock(mutex_);
-  return next_number_++;
-}
-
-absl::StatusOr<std::vector<uint64_t>> SegmentFiles::Survey(bool is_new) {
+absl::StatusOr<Roll> SegmentFiles::Survey(bool is_new) {
   RIDGE_RETURN_IF_ERROR(files_.CreateDirectories(directory_));
   // A process that was killed may have left names that a power cut would still take back.
   RIDGE_RETURN_IF_ERROR(files_.SyncDirectory(directory_));
-  RIDGE_ASSIGN_OR_RETURN(const std::vector<std::string> names, files_.List(directory_));
-  for (const std::string& name : names) {
-    uint64_t number = 0;
-    const std::string_view kind =
-        std::from_chars(name.data(), name.data() + name.size(), number).ptr;
-    next_number_ = std::max(next_number_, number + 1);
-    if (kind == ".wal") roll_.insert(number);
-    if (kind == ".spare") spares_.push_back(number);
-    if (kind.ends_with(".tmp")) RIDGE_RETURN_IF_ERROR(files_.Remove(directory_ + "/" + name));
-  }
-  RIDGE_RETURN_IF_ERROR(CheckRoll(is_new));
-  RIDGE_RETURN_IF_ERROR(WriteRoll());
-  return std::vector(roll_.begin(), roll_.end());
+  absl::StatusOr<Roll> roll = ReadRoll(files_, directory_);
+  if (is_new && absl::IsNotFound(roll.status())) roll = Roll();
+  RIDGE_ASSIGN_OR_RETURN(roll_, std::move(roll));
+  RIDGE_ASSIGN_OR_RETURN(const LogListing listing, ListLog(files_, directory_));
+  listing.Complete(roll_);
+  return roll_;
 }
 
-// A segment that is not on the roll was about to be used or discarded, and does no harm.
-absl::Status SegmentFiles::CheckRoll(bool is_new) {
-  const absl::StatusOr<std::string> text = files_.Read(RollPath());
-  if (!text.ok())
-    return is_new && absl::IsNotFound(text.status()) ? absl::OkStatus() : text.status();
-  RIDGE_ASSIGN_OR_RETURN(const std::string_view body,
-                         OpenEnvelope(kRollKind, kRollVersion, *text, RollPath()));
-  std::istringstream numbers{std::string(body)};
-  for (uint64_t number = 0; numbers >> number;) {
-    if (roll_.contains(number)) continue;
-    return absl::DataLossError(
-        fmt::format("{} is missing, and may hold acknowledged writes; restore it", PathOf(number)));
-  }
-  return absl::OkStatus();
+absl::Status SegmentFiles::AddSpare() {
+  const uint64_t number = next_number_++;
+  RIDGE_RETURN_IF_ERROR(spares_.Fill(number, segment_bytes_));
+  spares_.Add(number);
+  return files_.SyncDirectory(directory_);
 }
 
-absl::Status SegmentFiles::WriteRoll() {
-  const std::string body = fmt::format("{}\n", fmt::join(roll_, "\n"));
-  return ReplaceFile(files_, RollPath(), WrapInEnvelope(kRollKind, kRollVersion, body));
+// Nothing means that the segment starts as an empty file, and grows.
+absl::StatusOr<std::optional<uint64_t>> SegmentFiles::FindSpare(uint64_t frame_bytes, bool frugal) {
+  if (frame_bytes > segment_bytes_) {
+    spares_.MakeRoom(frame_bytes);
+    // Trying would fill the disk under the cuts, again and again.
+    RIDGE_ASSIGN_OR_RETURN(const DiskSpace space, Space());
+    if (space.free_bytes >= std::min(frame_bytes, space.total_bytes)) return std::nullopt;
+    return absl::ResourceExhaustedError(
+        fmt::format("the disk of {} has no room for {} bytes", directory_, frame_bytes));
+  }
+  // The last spare is the room for a restart.
+  if (const std::optional<uint64_t> spare = spares_.Take(frugal ? 1 : 0)) return spare;
+  if (frugal) {
+    spares_.MakeRoom(frame_bytes + DiskGauge::Margin(segment_bytes_));
+    return std::nullopt;
+  }
+  const uint64_t number = next_number_++;
+  RIDGE_RETURN_IF_ERROR(spares_.Fill(number, segment_bytes_));
+  return number;
 }
 
-absl::StatusOr<uint64_t> SegmentFiles::FillSpare() {
-  // Small writes, so that the log's own syncs do not queue behind them.
-  alignas(kBlockBytes) static char zeros[size_t{256} << 10];
-  const uint64_t number = NextNumber();
-  const std::string unfinished = SparePathOf(number) + ".tmp";
-  RIDGE_ASSIGN_OR_RETURN(const auto file, files_.Open(unfinished, FileSystem::Access::kDirect));
-  absl::Status status;
-  for (uint64_t at = 0; at < segment_bytes_ && status.ok(); at += sizeof zeros) {
-    status = file->Write(at, {zeros, std::min(sizeof zeros, segment_bytes_ - at)});
-  }
-  if (status.ok()) status = file->Sync();
-  if (status.ok()) status = files_.Rename(unfinished, SparePathOf(number));
-  if (status.ok()) return number;
-  files_.Remove(unfinished).IgnoreError();
-  return status;
+absl::StatusOr<SegmentFiles::Opened> SegmentFiles::Create(uint64_t frame_bytes, bool frugal) {
+  ++started_;
+  RIDGE_ASSIGN_OR_RETURN(const std::optional<uint64_t> spare, FindSpare(frame_bytes, frugal));
+  const uint64_t number = next_number_++;
+  const std::string path = PathOf(number);
+  if (spare) RIDGE_RETURN_IF_ERROR(files_.Rename(SparePath(directory_, *spare), path));
+  auto file = files_.Open(path, FileSystem::Access::kDirect);
+  const absl::StatusOr<uint64_t> size = file.ok() ? (*file)->Size() : file.status();
+  if (size.ok()) return Opened{IdOf(number), *std::move(file), *size};
+  files_.Remove(path).IgnoreError();
+  return size.status();
 }
 
-absl::StatusOr<SegmentFiles::Opened> SegmentFiles::Create() {
-  std::optional<uint64_t> spare;
-  if (const std::lock_guard lock(mutex_); !spares_.empty()) {
-    spare = spares_.back();
-    spares_.pop_back();
-  }
-  if (!spare) {
-    RIDGE_ASSIGN_OR_RETURN(spare, FillSpare());
-  }
-  const uint64_t number = NextNumber();
-  RIDGE_RETURN_IF_ERROR(files_.Rename(SparePathOf(*spare), PathOf(number)));
+absl::Status SegmentFiles::Enrol(const Opened& segment) {
   RIDGE_RETURN_IF_ERROR(files_.SyncDirectory(directory_));
-  RIDGE_ASSIGN_OR_RETURN(auto file, files_.Open(PathOf(number), FileSystem::Access::kDirect));
+  Note(segment.id.number, {.file_bytes = segment.filled_bytes});
+  return SaveRoll();
+}
+
+void SegmentFiles::Note(uint64_t number, Extent extent) {
   const std::lock_guard lock(roll_mutex_);
-  roll_.insert(number);
-  RIDGE_RETURN_IF_ERROR(WriteRoll());
-  return Opened{IdOf(number), std::move(file)};
+  roll_[number] = extent;
 }
 
-absl::Status SegmentFiles::PrepareSpare() {
-  if (const std::lock_guard lock(mutex_); !spares_.empty()) return absl::OkStatus();
-  RIDGE_ASSIGN_OR_RETURN(const uint64_t number, FillSpare());
-  const std::lock_guard lock(mutex_);
-  spares_.push_back(number);
-  return absl::OkStatus();
+Extent SegmentFiles::ExtentOf(uint64_t number) {
+  const std::lock_guard lock(roll_mutex_);
+  return roll_.at(number);
 }
 
-absl::Status SegmentFiles::Discard(const std::map<uint64_t, bool>& segments) {
-  if (const std::lock_guard lock(roll_mutex_); !segments.empty()) {
-    for (const auto& [number, reusable] : segments) roll_.erase(number);
-    RIDGE_RETURN_IF_ERROR(WriteRoll());
+absl::Status SegmentFiles::Strike(std::span<const uint64_t> numbers) {
+  const std::lock_guard lock(roll_mutex_);
+  Roll roll = roll_;
+  for (const uint64_t number : numbers) roll.erase(number);
+  absl::Status status = WriteRoll(files_, directory_, roll);
+  if (absl::IsResourceExhausted(status)) {
+    spares_.MakeRoom(DiskGauge::Margin(segment_bytes_));
+    status = WriteRoll(files_, directory_, roll);
   }
-  absl::Status status;
-  for (const auto& [number, reusable] : segments) status.Update(Recycle(number, reusable));
+  if (status.ok()) roll_ = std::move(roll);
   return status;
 }
 
-absl::Status SegmentFiles::Recycle(uint64_t number, bool reusable) {
-  if (const std::lock_guard lock(mutex_); spares_.size() >= max_spares_) reusable = false;
-  if (!reusable) return files_.Remove(PathOf(number));
-  RIDGE_RETURN_IF_ERROR(files_.Rename(PathOf(number), SparePathOf(number)));
-  const std::lock_guard lock(mutex_);
-  spares_.push_back(number);
+absl::Status SegmentFiles::Discard(uint64_t number, bool reusable) {
+  if (!reusable || spares_.count() >= max_spares_) return files_.Remove(PathOf(number));
+  RIDGE_RETURN_IF_ERROR(files_.Rename(PathOf(number), SparePath(directory_, number)));
+  spares_.Add(number);
   return absl::OkStatus();
 }
 

@@ -1,69 +1,76 @@
 #pragma once
 
-#include <map>
+#include <atomic>
 #include <memory>
 #include <mutex>
-#include <set>
+#include <span>
 #include <string>
-#include <vector>
 
-#include "base/file_system.h"
 #include "node/log/frame.h"
+#include "node/log/roll.h"
+#include "node/log/spares.h"
 
 namespace ridge {
 
-// The files of a node's log directory: "N.wal" are segments, and "N.spare" wait to become one.
-// "roll" lists the segments that are needed, so that a missing one is noticed.
-// Syncing is fastest into blocks that were written before, so files are filled once and then
-// reused. Numbers rise across all workers, and give the order of replay. Thread-safe; calls that
-// return a status block.
+// The files of a node's log directory: its segments, its roll and its spares. Numbers rise across
+// all workers, and give the order of replay. Thread-safe; calls that return a status block.
 class SegmentFiles {
  public:
   struct Opened {
     SegmentId id;
     std::unique_ptr<File> file;
+    uint64_t filled_bytes = 0;  // Writing past these needs free space.
   };
 
   SegmentFiles(FileSystem& files, std::string directory, uint64_t disk_id, uint64_t segment_bytes,
                size_t max_spares);
 
   FileSystem& files() const { return files_; }
+  Spares& spares() { return spares_; }
+  const Spares& spares() const { return spares_; }
   uint64_t segment_bytes() const { return segment_bytes_; }
+  // How many segments this run has created.
+  uint64_t started() const { return started_; }
   SegmentId IdOf(uint64_t number) const { return {disk_id_, number}; }
-  std::string PathOf(uint64_t number) const;
+  std::string PathOf(uint64_t number) const { return SegmentPath(directory_, number); }
+  absl::StatusOr<DiskSpace> Space() const { return files_.Space(directory_); }
 
-  // The numbers of the segments that earlier runs left, in order. Called once, first. Only a
-  // new log may lack its roll.
-  absl::StatusOr<std::vector<uint64_t>> Survey(bool is_new);
+  // Finds the spares that earlier runs left, and removes some if the disk is full. Called first.
+  absl::Status MakeRoomToStart();
+  // The segments that earlier runs left. Called second. Only a new log may lack its roll.
+  absl::StatusOr<Roll> Survey(bool is_new);
 
-  // A new segment with no frames, whose name is durable.
-  absl::StatusOr<Opened> Create();
-  // Makes a spare if there is none, so that Create need not.
-  absl::Status PrepareSpare();
-  // Takes the segments' numbers, and whether each file is fit for reuse.
-  absl::Status Discard(const std::map<uint64_t, bool>& segments);
+  // A new segment for a frame of this size, to be enrolled before it is written. If `frugal`, it
+  // takes no more of the disk than its frames need.
+  absl::StatusOr<Opened> Create(uint64_t frame_bytes, bool frugal);
+  // Makes the segment's name durable, and saves the roll with it.
+  absl::Status Enrol(const Opened& segment);
+  absl::Status AddSpare();
+
+  // Changes the roll as of its next saving. What `extent` claims is durable.
+  void Note(uint64_t number, Extent extent);
+  Extent ExtentOf(uint64_t number);
+  absl::Status SaveRoll() { return Strike({}); }
+  // Saves the roll without these segments. After a failure they are still on it.
+  absl::Status Strike(std::span<const uint64_t> numbers);
+  // Removes a segment that was struck, or makes it a spare.
+  absl::Status Discard(uint64_t number, bool reusable);
 
  private:
-  std::string SparePathOf(uint64_t number) const;
-  std::string RollPath() const { return directory_ + "/roll"; }
-  absl::Status CheckRoll(bool is_new);
-  absl::Status WriteRoll();
-  absl::Status Recycle(uint64_t number, bool reusable);
-  uint64_t NextNumber();
-  absl::StatusOr<uint64_t> FillSpare();
+  absl::StatusOr<std::optional<uint64_t>> FindSpare(uint64_t frame_bytes, bool frugal);
 
   FileSystem& files_;
   const std::string directory_;
   const uint64_t disk_id_;
   const uint64_t segment_bytes_;
   const size_t max_spares_;
-
-  std::mutex mutex_;
-  uint64_t next_number_ = 1;  // Above every file's name, and so above every frame in any file.
-  std::vector<uint64_t> spares_;
+  Spares spares_;
+  // Above every file's name, and so above every frame in any file.
+  std::atomic<uint64_t> next_number_ = 1;
+  std::atomic<uint64_t> started_ = 0;
 
   std::mutex roll_mutex_;  // Held while the roll is written.
-  std::set<uint64_t> roll_;
+  Roll roll_;
 };
 
 }  // namespace ridge

@@ -132,6 +132,20 @@ TEST_CASE("a failing fake file refuses writes and syncs") {
   Must(ReplaceFile(disk, "/other", "one"));
 }
 
+TEST_CASE("a full fake disk refuses growth, until a file is removed") {
+  FakeDisk disk;
+  Must(ReplaceFile(disk, "/ballast", "one block"));
+  disk.LeaveFree(kBlockBytes);
+  const auto file = Must(disk.Open("/f", Access::kBuffered));
+  const std::string two_blocks(2 * kBlockBytes, 'x');
+  CHECK(absl::IsResourceExhausted(file->Write(0, two_blocks)));
+  CHECK(Must(file->Size()) == kBlockBytes);
+  CHECK(Must(disk.AfterPowerCut(Loss::kNone, 0)->Space("/")).free_bytes == 0);
+  Must(file->Write(0, "in place"));
+  Must(disk.Remove("/ballast"));
+  Must(file->Write(0, two_blocks));
+}
+
 TEST_CASE("a direct write to the fake disk must be aligned") {
   FakeDisk disk;
   alignas(kBlockBytes) const std::array<char, 2 * kBlockBytes> memory{};

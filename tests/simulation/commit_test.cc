@@ -63,23 +63,5 @@ TEST_CASE("a miss after a flush or an expiry waits for that to commit") {
   CHECK(reader.Receive() == SimClient::kNil);
 }
 
-TEST_CASE("a failed log write acknowledges nothing, even once the disk works again") {
-  const int failing = GENERATE(0, 1);
-  SimCluster cluster({.plan = kThreeCopies, .request_timeout = Duration(2000)});
-  Must(cluster.Start());
-  SimClient client(cluster, 2);
-  const std::string key = cluster.KeyIn(0);
-  REQUIRE(client.Call("INCR " + key) == "1");
-
-  cluster.disk(failing).FailWrites([](const std::string& path) { return path.ends_with(".wal"); });
-  client.Send("INCR " + key);
-  cluster.scheduler().RunUntil([&] { return !cluster.node(failing).failure().ok(); });
-  CHECK_THAT(MessageOf(cluster.node(failing).failure()), Catch::Contains("/data/log/"));
-  cluster.disk(failing).FailWrites(nullptr);
-  CHECK_THAT(client.Receive(), Catch::StartsWith("-UNCERTAIN"));
-  CHECK_THAT(client.Call("INCR " + key), Catch::StartsWith("-"));
-  CHECK_THAT(client.Call("GET " + key), Catch::StartsWith("-TRYAGAIN"));
-}
-
 }  // namespace
 }  // namespace ridge

@@ -66,9 +66,26 @@ TEST_CASE("a power cut at any step of log writes and cuts loses no acknowledged 
   const Coverage coverage(cluster.disk(0));
   const SimCrashPoints points = CutPowerAtEveryStep(cluster, loss, ledger);
   writers.Write(120);
+  for (int more = 0; more < 20 && coverage.cuts() < 3; ++more) writers.Write(10);
   CHECK(coverage.reused_a_segment());
   CHECK(coverage.cuts() >= 3);
   CHECK(points.visited() > 200);
+}
+
+TEST_CASE("a power cut at any step round a failed sync loses no acknowledged write") {
+  SimCluster cluster({.workers = 1, .max_dirty_bytes = 1 << 20});
+  Must(cluster.Start());
+  SimLedger ledger;
+  SimWriters writers(cluster, ledger);
+  int syncs = 0;
+  // Twice in a row, so that a segment with no frames is abandoned too.
+  cluster.disk(0).FailSyncs(
+      [&](const std::string& path) { return path.ends_with(".wal") && ++syncs % 5 >= 3; });
+  const SimCrashPoints points =
+      CutPowerAtEveryStep(cluster, GENERATE(Loss::kNone, Loss::kTear), ledger);
+  while (syncs < 6) writers.Write(1);
+  cluster.disk(0).FailSyncs(nullptr);
+  CHECK(points.visited() > 30);
 }
 
 TEST_CASE("three nodes that lose power at once, at any step, end with equal and complete copies") {

@@ -56,6 +56,35 @@ TEST_CASE_METHOD(Crashed, "damage to the last write before a pause is not taken 
   CHECK_THAT(StartError(), Contains(segments.back()) && Contains("damaged"));
 }
 
+TEST_CASE_METHOD(Crashed, "a finished segment that has lost its last frame refuses the start") {
+  std::string bytes = Must(cluster.disk(0).Read(segments[1]));
+  const size_t size = bytes.size();
+  bytes.resize(bytes.rfind("RLOG"));
+  if (GENERATE(false, true)) bytes.resize(size);
+  Must(ReplaceFile(cluster.disk(0), segments[1], bytes));
+  CHECK_THAT(StartError(), Contains(segments[1]) && Contains("damaged"));
+}
+
+TEST_CASE_METHOD(Crashed, "a truncated open segment refuses the start") {
+  Must(ReplaceFile(cluster.disk(0), segments.back(), ""));
+  CHECK_THAT(StartError(), Contains(segments.back()) && Contains("damaged"));
+}
+
+TEST_CASE("a last segment that is zeroed after a clean stop or a quiet spell refuses the start") {
+  SimCluster cluster({.workers = 1});
+  Must(cluster.Start());
+  SimClient(cluster).Call("SET key value");
+  if (GENERATE(false, true)) {
+    Must(cluster.node(0).StopCleanly());
+  } else {
+    cluster.scheduler().RunFor(Duration(2000));
+  }
+  cluster.CrashAll(Loss::kDropUnsynced);
+  const std::string last = cluster.LogFiles(0, ".wal").back();
+  Must(ReplaceFile(cluster.disk(0), last, std::string(cluster.options().segment_bytes, '\0')));
+  CHECK_THAT(MessageOf(cluster.Start()), Contains(last) && Contains("damaged"));
+}
+
 TEST_CASE_METHOD(Crashed, "a missing segment refuses the start, and is named") {
   const std::string missing = segments[GENERATE(0, 1, 2) * (segments.size() - 1) / 2];
   Must(cluster.disk(0).Remove(missing));
@@ -101,8 +130,10 @@ TEST_CASE("a node that is back with an older disk never makes the cluster serve 
   }
   SimClient client(cluster, 2);
   if (later_writes > 1) CHECK_THAT(client.Call("RIDGE STATUS"), Contains("\"healthy\":false"));
-  CHECK_THAT(client.Call("INCR " + key),
-             Catch::Equals(std::to_string(later_writes + 1)) || Catch::StartsWith("-TRYAGAIN"));
+  // The timeout may find a retry on its way.
+  CHECK_THAT(client.Call("INCR " + key), Catch::Equals(std::to_string(later_writes + 1)) ||
+                                             Catch::StartsWith("-TRYAGAIN") ||
+                                             Catch::StartsWith("-UNCERTAIN"));
 }
 
 }  // namespace

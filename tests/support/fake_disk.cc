@@ -12,6 +12,8 @@
 namespace ridge {
 namespace {
 
+constexpr uint64_t kVastBytes = uint64_t{1} << 40;
+
 absl::Status Failure(int error, const std::string& path) {
   return {absl::ErrnoToStatusCode(error),
           "cannot use " + path + ": " + std::generic_category().message(error)};
@@ -50,8 +52,11 @@ class FakeDisk::OpenFile final : public Handle {
       return absl::InvalidArgumentError("misaligned direct write to " + path_);
     }
     RIDGE_RETURN_IF_ERROR(disk_.CheckWritable(path_));
-    inode_->Write(offset, bytes);
-    return disk_.Step();
+    if (access_ == Access::kReadOnly) return Failure(EBADF, path_);
+    const uint64_t limit = WholeBlocks(size()) + disk_.FreeBytes();
+    const std::string_view fitting = bytes.substr(0, limit - std::min(limit, offset));
+    inode_->Write(offset, fitting);
+    return fitting.size() < bytes.size() ? Failure(ENOSPC, path_) : disk_.Step();
   }
 
   absl::Status Sync() override {
@@ -69,11 +74,18 @@ class FakeDisk::OpenFile final : public Handle {
     return inode_->bytes.size();
   }
 
-  void Truncate() override {
+  absl::StatusOr<uint64_t> Size() override { return size(); }
+
+  absl::Status Read(uint64_t offset, std::span<char> out) override {
+    const size_t got = ReadAt(offset, out.size()).copy(out.data(), out.size());
+    return got == out.size() ? absl::OkStatus() : Failure(ENODATA, path_);
+  }
+
+  absl::Status Truncate() override {
     const std::lock_guard lock(disk_.mutex_);
-    if (size() == 0) return;
+    if (size() == 0) return absl::OkStatus();
     inode_->Truncate();
-    disk_.Step().IgnoreError();
+    return disk_.Step();
   }
 
  private:
@@ -101,6 +113,7 @@ std::unique_ptr<FakeDisk> FakeDisk::AfterPowerCut(Loss loss, uint64_t seed) cons
   const std::lock_guard lock(mutex_);
   auto disk = std::make_unique<FakeDisk>();
   disk->root_ = TreeAfterCrash(*root_, loss, seed);
+  disk->capacity_ = capacity_;
   return disk;
 }
 
@@ -112,6 +125,26 @@ void FakeDisk::IgnoreSyncs(PathFilter filter) {
 void FakeDisk::FailWrites(PathFilter filter) {
   const std::lock_guard lock(mutex_);
   fails_ = std::move(filter);
+}
+
+void FakeDisk::FailSyncs(PathFilter filter) {
+  const std::lock_guard lock(mutex_);
+  fails_sync_ = std::move(filter);
+}
+
+void FakeDisk::LeaveFree(uint64_t bytes) {
+  const std::lock_guard lock(mutex_);
+  capacity_ = root_->UsedBytes() + bytes / kBlockBytes * kBlockBytes;
+}
+
+uint64_t FakeDisk::FreeBytes() const {
+  return capacity_ ? *capacity_ - std::min(*capacity_, root_->UsedBytes()) : kVastBytes;
+}
+
+absl::StatusOr<DiskSpace> FakeDisk::Space(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  RIDGE_RETURN_IF_ERROR(LocateExisting(path).status());
+  return DiskSpace{FreeBytes(), capacity_.value_or(kVastBytes)};
 }
 
 void FakeDisk::FlipByte(const std::string& path, uint64_t offset) {
@@ -126,7 +159,7 @@ void FakeDisk::FlipByte(const std::string& path, uint64_t offset) {
 }
 
 absl::StatusOr<std::unique_ptr<File>> FakeDisk::Open(const std::string& path, Access access) {
-  return OpenHandle(path, /*create=*/true, access);
+  return OpenHandle(path, /*create=*/access != Access::kReadOnly, access);
 }
 
 absl::StatusOr<std::unique_ptr<FakeDisk::Handle>> FakeDisk::OpenHandle(const std::string& path,
@@ -136,11 +169,6 @@ absl::StatusOr<std::unique_ptr<FakeDisk::Handle>> FakeDisk::OpenHandle(const std
   RIDGE_ASSIGN_OR_RETURN(const Place place, LocateExisting(path));
   if (place.inode->is_directory) return Failure(EISDIR, path);
   return std::make_unique<OpenFile>(*this, place.inode, path, access);
-}
-
-absl::StatusOr<std::string> FakeDisk::Read(const std::string& path) {
-  RIDGE_ASSIGN_OR_RETURN(const auto file, OpenHandle(path, /*create=*/false));
-  return file->ReadAt(0, SIZE_MAX);
 }
 
 absl::StatusOr<std::vector<std::string>> FakeDisk::List(const std::string& directory) {
@@ -235,6 +263,7 @@ absl::Status FakeDisk::CheckWritable(const std::string& path) const {
 
 absl::Status FakeDisk::SyncInode(FakeInode& inode, const std::string& path) {
   RIDGE_RETURN_IF_ERROR(CheckWritable(path));
+  if (fails_sync_ && fails_sync_(path)) return Failure(EIO, path);
   if (!ignores_sync_ || !ignores_sync_(path)) inode.Sync();
   return Step();
 }

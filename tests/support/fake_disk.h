@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "base/file_system.h"
@@ -39,7 +40,6 @@ class FakeDisk final : public FileSystem {
     // Fewer bytes at the end of the file.
     virtual std::string ReadAt(uint64_t offset, size_t size) const = 0;
     virtual uint64_t size() const = 0;
-    virtual void Truncate() = 0;
   };
 
   FakeDisk();
@@ -51,7 +51,7 @@ class FakeDisk final : public FileSystem {
   // Counts writes, syncs and changes of names.
   uint64_t steps() const;
   // Calls `hook` after each step, on the thread that made it, while other threads are kept off the
-  // disk. The hook may call AfterPowerCut. Null removes it, as it does the two filters below.
+  // disk. The hook may call AfterPowerCut. Null removes it, as it does the filters below.
   void OnStep(std::function<void()> hook);
   // A new disk, without hook or filters, that holds what a crash right now would leave.
   std::unique_ptr<FakeDisk> AfterPowerCut(Loss loss, uint64_t seed) const;
@@ -60,17 +60,22 @@ class FakeDisk final : public FileSystem {
   void IgnoreSyncs(PathFilter filter);
   // Writes and syncs of these files and directories fail, and do nothing.
   void FailWrites(PathFilter filter);
+  // Syncs of these files and directories fail, and leave what was written unsynced.
+  void FailSyncs(PathFilter filter);
+  // Sets the capacity so that this much is free. A write that needs more takes what there is, and
+  // fails. Files take whole blocks. The capacity outlasts a power cut.
+  void LeaveFree(uint64_t bytes);
   // Durably inverts a byte that exists. Not a step.
   void FlipByte(const std::string& path, uint64_t offset);
 
   absl::StatusOr<std::unique_ptr<File>> Open(const std::string& path, Access access) override;
-  absl::StatusOr<std::string> Read(const std::string& path) override;
   absl::StatusOr<std::vector<std::string>> List(const std::string& directory) override;
   absl::Status Rename(const std::string& from, const std::string& to) override;
   absl::Status Link(const std::string& from, const std::string& to) override;
   absl::Status Remove(const std::string& path) override;
   absl::Status CreateDirectories(const std::string& path) override;
   absl::Status SyncDirectory(const std::string& path) override;
+  absl::StatusOr<DiskSpace> Space(const std::string& path) override;
 
   // What RocksDB needs besides.
   absl::StatusOr<std::unique_ptr<Handle>> OpenHandle(const std::string& path, bool create,
@@ -88,6 +93,7 @@ class FakeDisk final : public FileSystem {
   absl::Status CheckWritable(const std::string& path) const;
   absl::Status SyncInode(FakeInode& inode, const std::string& path);
   absl::Status Step();
+  uint64_t FreeBytes() const;
 
   mutable std::recursive_mutex mutex_;
   std::shared_ptr<FakeInode> root_;
@@ -95,6 +101,8 @@ class FakeDisk final : public FileSystem {
   std::function<void()> hook_;
   PathFilter ignores_sync_;
   PathFilter fails_;
+  PathFilter fails_sync_;
+  std::optional<uint64_t> capacity_;
   std::unique_ptr<rocksdb::Env> env_;
 };
 

@@ -101,7 +101,8 @@ class RocksFiles final : public rocksdb::FileSystem {
 
   IOStatus NewWritableFile(Path path, const FileOptions&,
                            std::unique_ptr<rocksdb::FSWritableFile>* result, Debug) override {
-    if (const auto old = disk_.OpenHandle(path, /*create=*/false); old.ok()) (*old)->Truncate();
+    if (const auto old = disk_.OpenHandle(path, /*create=*/false); old.ok())
+      (*old)->Truncate().IgnoreError();
     return OpenAs<Appender>(path, /*create=*/true, *result);
   }
 

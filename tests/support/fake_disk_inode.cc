@@ -129,6 +129,12 @@ void FakeInode::Sync() {
   unsynced_changes.clear();
 }
 
+uint64_t FakeInode::UsedBytes() const {
+  uint64_t used = WholeBlocks(bytes.size());
+  for (const auto& [name, inode] : names) used += inode->UsedBytes();
+  return used;
+}
+
 std::shared_ptr<FakeInode> TreeAfterCrash(const FakeInode& root, Loss loss, uint64_t seed) {
   return Crash(loss, seed).Survivor(root);
 }

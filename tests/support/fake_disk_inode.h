@@ -35,6 +35,8 @@ struct FakeInode {
   // One atomic change of a directory. Null removes a name.
   void ChangeNames(const Names& change);
   void Sync();
+  // With all that lies under it.
+  uint64_t UsedBytes() const;
 
   bool is_directory = false;
 
