@@ -12,6 +12,7 @@ from errors import BenchError
 
 _TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 _STOP_TIMEOUT_S = 5
+_SHUTDOWN_TIMEOUT_S = 120
 _LOG_LINES_SHOWN = 8
 
 
@@ -50,8 +51,10 @@ class Process:
         if (status := self._child.wait()) != 0:
             raise self.failure(f"ended with status {status}")
 
-    def terminate(self) -> None:
+    def shut_down(self) -> None:
+        """Requires a clean exit."""
         self._child.terminate()
+        self.finish(_SHUTDOWN_TIMEOUT_S)
 
     def kill(self) -> None:
         with contextlib.suppress(ProcessLookupError):
@@ -62,10 +65,22 @@ class Process:
         """Asks first, so that a process that supervises others can take them along."""
         if self._child.returncode is not None:
             return  # Already reaped: its id may belong to a stranger by now.
-        self.terminate()
+        self._child.terminate()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._child.wait(_STOP_TIMEOUT_S)
         self.kill()
+
+    def resident_bytes(self) -> int:
+        return self._status_bytes("VmRSS")
+
+    def peak_resident_bytes(self) -> int:
+        return self._status_bytes("VmHWM")
+
+    def _status_bytes(self, field: str) -> int:
+        """Of this process alone."""
+        self.require_running()
+        status = Path(f"/proc/{self._child.pid}/status").read_text()
+        return int(status.partition(f"{field}:")[2].split()[0]) * 1024
 
     def cpu_seconds(self) -> float:
         """User and system time of the group, with ended children such as an AOF rewrite."""

@@ -13,7 +13,8 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ridge-bench"
-_CONDA_VERSIONS = {"valkey": "9.1", "redis": "8.8"}
+_CONDA_PACKAGES = {"valkey": "valkey-server=9.1", "redis": "redis-server=8.8",
+                   "kvrocks": "kvrocks=2.14"}
 
 
 def build_ridge() -> Path:
@@ -22,9 +23,8 @@ def build_ridge() -> Path:
 
 
 def peer(program: str) -> Path:
-    """One of Valkey's or Redis' programs, such as valkey-server or redis-cli."""
-    family = program.partition("-")[0]
-    package = f"{family}-server={_CONDA_VERSIONS[family]}"
+    """One of the peers' programs, such as valkey-server, redis-cli or kvrocks."""
+    package = _CONDA_PACKAGES[program.partition("-")[0]]
     prefix = _CACHE / package.replace("=", "-")
     path = prefix / "bin" / program
     if not path.exists():

@@ -16,13 +16,15 @@ _TEXT_WIDTH = 100
 _MIN_CELL_WIDTH = 9
 
 
-def print_conditions(settings: Settings, with_twemproxy: bool) -> None:
+def print_conditions(settings: Settings, with_twemproxy: bool, with_kvrocks: bool) -> None:
     """Asking for the versions also installs the peers, before anything is timed."""
     measured = {"Ridge": settings.ridge,
                 "Valkey and valkey-benchmark": programs.peer("valkey-server"),
                 "Redis": programs.peer("redis-server")}
     if with_twemproxy:
         measured["twemproxy"] = programs.twemproxy()
+    if with_kvrocks:
+        measured["Kvrocks"] = programs.peer("kvrocks")
     versions = ", ".join(f"{name} {programs.version(path)}" for name, path in measured.items())
     print(f"- Machine: {_machine()}")
     print(f"- Versions: {versions}")

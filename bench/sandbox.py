@@ -15,9 +15,10 @@ from errors import BenchError
 from process import Process
 from programs import BUILD
 
+CLIENT_TIMEOUT_S = 600
+
 _EXIT_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _NO_INPUT = Path(os.devnull)
-_CLIENT_TIMEOUT_S = 600
 
 # Below the ports that Linux gives to outgoing connections, and spaced because `ridge local` takes
 # more than one.
@@ -77,10 +78,13 @@ class Sandbox:
     def start_server(self, argv: Sequence[object]) -> Process:
         return self._start(argv, self._server_core, _NO_INPUT)
 
-    def run_client(self, argv: Sequence[object], stdin: Path = _NO_INPUT, extra_s: int = 0) -> str:
+    def start_client(self, argv: Sequence[object], stdin: Path = _NO_INPUT) -> Process:
+        return self._start(argv, self._client_core, stdin)
+
+    def run_client(self, argv: Sequence[object], stdin: Path = _NO_INPUT) -> str:
         """Runs a program to its successful end and returns what it printed."""
-        client = self._start(argv, self._client_core, stdin)
-        client.finish(_CLIENT_TIMEOUT_S + extra_s)
+        client = self.start_client(argv, stdin)
+        client.finish(CLIENT_TIMEOUT_S)
         return client.output()
 
     def _start(self, argv: Sequence[object], core: int | None, stdin: Path) -> Process:

@@ -4,6 +4,7 @@ import contextlib
 import socket
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from sandbox import Sandbox
 
@@ -18,9 +19,13 @@ class Server:
         self._argv = argv
         self.start()
 
-    def start(self) -> None:
+    def start(self, *more_flags: object) -> None:
         """Also starts a stopped server again, on the files that it left."""
-        self.process = self._sandbox.start_server(self._argv)
+        self.process = self._sandbox.start_server([*self._argv, *more_flags])
+
+    def folder(self) -> Path:
+        """Where it keeps its data."""
+        return Path(str(self._argv[self._argv.index("--dir") + 1]))
 
     def ask(self, command: str) -> str:
         """The content of a bulk reply, or else the reply's first line with its type byte."""

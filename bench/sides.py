@@ -10,6 +10,13 @@ import programs
 from sandbox import Sandbox, free_port
 from server import Server
 
+# The ceiling in the suites whose data does not fit in memory.
+SMALL_MEMORY_MIB = 256
+SMALL_MEMORY = ("--memory", f"{SMALL_MEMORY_MIB}mb")
+PEAK_COLUMNS = ("Ridge peak MiB", "of --memory")
+
+# Ridge cuts a shard that has had no write for 20 s, and then merges its files.
+_IDLE_CUT_S = 25
 _IDLE_WINDOW_S = 0.5
 _IDLE_CPU_SHARE = 0.1
 _IDLE_TIMEOUT_S = 60
@@ -22,10 +29,27 @@ class Side:
     others: Sequence[Server] = ()
     barrier: str = ""  # Follows each pipeline to make it durable; is not counted as a request.
     store: Server | None = None  # Answers DBSIZE for a front that does not.
+    recount: str = ""  # Starts the count that DBSIZE reports, for a store that keeps none.
 
     def require_keys(self, count: int) -> None:
+        if self.recount:
+            self.front.ask(self.recount)
+            self.front.wait_until("DBSIZE", lambda reply: reply != ":0")
         if (reply := (self.store or self.front).ask("DBSIZE")) != f":{count}":
             raise self.front.process.failure(f"answers DBSIZE with {reply}, not {count}")
+
+    def time_restart(self, keys: int) -> float:
+        """Starts the stopped front, and returns the seconds until it has counted its keys."""
+        began = time.monotonic()
+        self.front.start()
+        self.front.wait_for_pong()
+        self.require_keys(keys)
+        return time.monotonic() - began
+
+    def peak_cells(self) -> list[str]:
+        """For `PEAK_COLUMNS`: the most that any one server has had resident since it started."""
+        mib = max(s.process.peak_resident_bytes() for s in (self.front, *self.others)) / 2**20
+        return [f"{mib:,.0f}", f"{mib / SMALL_MEMORY_MIB:.0%}"]
 
     def cpu_seconds(self) -> float:
         processes = [server.process for server in (self.front, *self.others)]
@@ -45,22 +69,27 @@ class Side:
             before = after
         raise self.front.process.failure(f"is still busy {_IDLE_TIMEOUT_S} s after its load ended")
 
+    def rest(self, last_write: float) -> None:
+        """Settles, after the work that Ridge starts once writes have ceased."""
+        time.sleep(max(0, last_write + _IDLE_CUT_S - time.monotonic()))
+        self.settle()
 
-def ridge_node(sandbox: Sandbox, ridge: Path) -> Side:
-    node = _start_ridge(sandbox, ridge, "node", "--dir", sandbox.new_folder("ridge"))
+
+def ridge_node(sandbox: Sandbox, ridge: Path, flags: Sequence[object] = ()) -> Side:
+    node = _start_ridge(sandbox, ridge, "node", "--dir", sandbox.new_folder("ridge"), *flags)
     node.wait_for_pong()
     return Side("Ridge", node)
 
 
-def ridge_cluster(sandbox: Sandbox, ridge: Path) -> Side:
-    first, *others = _form_cluster(sandbox, ridge, sandbox.new_folder("map"), size=3)
+def ridge_cluster(sandbox: Sandbox, ridge: Path, flags: Sequence[object] = ()) -> Side:
+    first, *others = _form_cluster(sandbox, ridge, sandbox.new_folder("map"), flags, size=3)
     return Side("Ridge", first, others)
 
 
-def ridge_proxy(sandbox: Sandbox, ridge: Path) -> Side:
+def ridge_proxy(sandbox: Sandbox, ridge: Path, flags: Sequence[object] = ()) -> Side:
     map_folder = sandbox.new_folder("map")
-    nodes = _form_cluster(sandbox, ridge, map_folder, size=1)
-    proxy = _start_ridge(sandbox, ridge, "proxy", "--map", f"file://{map_folder}")
+    nodes = _form_cluster(sandbox, ridge, map_folder, flags, size=1)
+    proxy = _start_ridge(sandbox, ridge, "proxy", "--map", f"file://{map_folder}", *flags)
     proxy.wait_for_pong()
     return Side("Ridge", proxy, nodes)
 
@@ -77,6 +106,24 @@ def valkey(sandbox: Sandbox) -> Side:
 
 def redis(sandbox: Sandbox) -> Side:
     return Side("Redis", _start_synced(sandbox, "redis-server"))
+
+
+def kvrocks(sandbox: Sandbox, *flags: object) -> Side:
+    """It does not sync, so that it fills quickly; `restart_synced` changes that."""
+    port = free_port()
+    server = Server(sandbox, port, [
+        programs.peer("kvrocks"), "--port", port, "--bind", "127.0.0.1",
+        "--dir", sandbox.new_folder("kvrocks"), "--log-dir", "stdout",
+        "--rocksdb.compression", "lz4", "--rocksdb.block_cache_size", SMALL_MEMORY_MIB // 2,
+        *flags])
+    server.wait_for_pong()
+    return Side("Kvrocks", server, recount="DBSIZE SCAN")
+
+
+def restart_synced(kvrocks: Side) -> None:
+    kvrocks.front.process.shut_down()
+    kvrocks.front.start("--rocksdb.write_options.sync", "yes")
+    kvrocks.front.wait_for_pong()
 
 
 def valkey_with_replicas(sandbox: Sandbox) -> Side:
@@ -109,11 +156,12 @@ def _start_ridge(sandbox: Sandbox, ridge: Path, *arguments: object) -> Server:
     return Server(sandbox, port, [ridge, *arguments, "--port", port])
 
 
-def _form_cluster(sandbox: Sandbox, ridge: Path, map_folder: Path, size: int) -> list[Server]:
+def _form_cluster(sandbox: Sandbox, ridge: Path, map_folder: Path, flags: Sequence[object],
+                  size: int) -> list[Server]:
     """Every node holds a copy of every shard."""
     nodes = [_start_ridge(sandbox, ridge, "node", "--dir", sandbox.new_folder("ridge"),
                           "--map", f"file://{map_folder}", "--name", f"node{number}",
-                          "--peer-port", free_port(), "--expect", size, "--copies", size)
+                          "--peer-port", free_port(), "--expect", size, "--copies", size, *flags)
              for number in range(size)]
     for node in nodes:
         _wait_until_healthy(node)

@@ -1,9 +1,11 @@
 """What the command line needs from a suite."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
+
+AddRow = Callable[[str, Sequence[str]], None]  # Takes a case's name and its cells.
 
 
 @dataclass(frozen=True)
@@ -11,6 +13,8 @@ class Settings:
     ridge: Path
     seconds: int
     rounds: int
+    keys: int | None  # Replaces the default of a suite that has one size for all its cases.
+    soak_seconds: int
 
 
 class Suite(Protocol):
@@ -20,10 +24,10 @@ class Suite(Protocol):
 
     @property
     def columns(self) -> Sequence[str]:
-        """The headings of the cells that `measure` returns."""
+        """The headings of the cells that `measure` gives."""
 
     def case_names(self) -> list[str]:
         """In the order in which they run."""
 
-    def measure(self, name: str, settings: Settings) -> list[str]:
-        """Runs one case on servers of its own, so that no case depends on another."""
+    def measure(self, names: Sequence[str], settings: Settings, add_row: AddRow) -> None:
+        """Runs these cases. Each has servers of its own, unless filling them takes long."""

@@ -1,14 +1,13 @@
 """Suites that put Ridge and its peers under the same load."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 
-from load import Load, Sample, fill, sample
+from load import Load, Sample, fill, medians_in_turn, sample
 from sandbox import Sandbox
 from sides import Side
-from suite import Settings
+from suite import AddRow, Settings
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,11 @@ class ThroughputSuite:
     def case_names(self) -> list[str]:
         return list(self.cases)
 
-    def measure(self, name: str, settings: Settings) -> list[str]:
+    def measure(self, names: Sequence[str], settings: Settings, add_row: AddRow) -> None:
+        for name in names:
+            add_row(name, self._cells(name, settings))
+
+    def _cells(self, name: str, settings: Settings) -> list[str]:
         (_, ours), *peers = self._run(self.cases[name], settings)
         peer_name, best = max(peers, key=lambda peer: peer[1].requests_per_s)
         return [f"{ours.requests_per_s:,.0f}", f"{best.requests_per_s:,.0f}", peer_name,
@@ -41,11 +44,6 @@ class ThroughputSuite:
                 if load.fill:
                     fill(sandbox, side, load)
                 side.settle()
-            # Interleaved, so that a slow spell of the machine falls on every side.
-            rounds = [[sample(sandbox, side, load, settings.seconds) for side in sides]
-                      for _ in range(settings.rounds)]
-        return [(side.name, _medians(samples)) for side, samples in zip(sides, zip(*rounds))]
-
-
-def _medians(samples: Sequence[Sample]) -> Sample:
-    return Sample(*(median(figures) for figures in zip(*map(astuple, samples))))
+            medians = medians_in_turn(
+                sides, settings.rounds, lambda side: sample(sandbox, side, load, settings.seconds))
+        return [(side.name, figures) for side, figures in zip(sides, medians)]

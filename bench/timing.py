@@ -1,6 +1,6 @@
 """Suites that time one task, such as a restart, on Ridge and on Valkey."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,7 +9,7 @@ from statistics import median
 import sides
 from sandbox import Sandbox
 from sides import Side
-from suite import Settings
+from suite import AddRow, Settings
 
 Start = Callable[[Sandbox], Side]
 Task = Callable[[Sandbox, Start], float]  # Starts a side and returns the seconds that count.
@@ -32,7 +32,11 @@ class TimingSuite:
     def case_names(self) -> list[str]:
         return list(self.cases)
 
-    def measure(self, name: str, settings: Settings) -> list[str]:
+    def measure(self, names: Sequence[str], settings: Settings, add_row: AddRow) -> None:
+        for name in names:
+            add_row(name, self._cells(name, settings))
+
+    def _cells(self, name: str, settings: Settings) -> list[str]:
         case = self.cases[name]
         starts: list[Start] = [partial(case.ridge, ridge=settings.ridge), case.peer]
         rounds = [[_time(case.task, start) for start in starts] for _ in range(settings.rounds)]

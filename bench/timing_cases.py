@@ -4,17 +4,16 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-import programs
 import sides
+from dataset import redis_cli
 from errors import BenchError
-from load import NUMBER, Load, fill
+from load import fill_counters
 from process import Process
 from sandbox import Sandbox
 from sides import Side
 from timing import Start, Timing, TimingSuite
 
 _MILLION = 1_000_000
-_SHUTDOWN_TIMEOUT_S = 120
 
 
 def _first_start(sandbox: Sandbox, start: Start) -> float:
@@ -26,11 +25,7 @@ def _first_start(sandbox: Sandbox, start: Start) -> float:
 def _restart(stop: Callable[[Process], None], keys: int, sandbox: Sandbox, start: Start) -> float:
     side = _with_counters(sandbox, start, keys)
     stop(side.front.process)
-    began = time.monotonic()
-    side.front.start()
-    side.front.wait_for_pong()
-    side.require_keys(keys)
-    return time.monotonic() - began
+    return side.time_restart(keys)
 
 
 def _pipe(sandbox: Sandbox, start: Start) -> float:
@@ -40,7 +35,7 @@ def _pipe(sandbox: Sandbox, start: Start) -> float:
                         for number in range(_MILLION))
     side = start(sandbox)
     began = time.monotonic()
-    sandbox.run_client(_redis_cli(side, "--pipe"), stdin=commands)
+    sandbox.run_client(redis_cli(side, "--pipe"), stdin=commands)
     elapsed_s = time.monotonic() - began
     side.require_keys(_MILLION)
     return elapsed_s
@@ -50,7 +45,7 @@ def _scan(sandbox: Sandbox, start: Start) -> float:
     side = _with_counters(sandbox, start, _MILLION)
     side.settle()
     began = time.monotonic()
-    listing = sandbox.run_client(_redis_cli(side, "--scan"))
+    listing = sandbox.run_client(redis_cli(side, "--scan"))
     elapsed_s = time.monotonic() - began
     if (found := len(set(listing.splitlines()))) != _MILLION:
         raise BenchError(f"a scan of {side.name} found {found} of {_MILLION} keys")
@@ -59,18 +54,8 @@ def _scan(sandbox: Sandbox, start: Start) -> float:
 
 def _with_counters(sandbox: Sandbox, start: Start, keys: int) -> Side:
     side = start(sandbox)
-    command = f"INCR counter:{NUMBER}"
-    fill(sandbox, side, Load(command, keys, fill=command))
+    fill_counters(sandbox, side, keys)
     return side
-
-
-def _shut_down(process: Process) -> None:
-    process.terminate()
-    process.finish(_SHUTDOWN_TIMEOUT_S)
-
-
-def _redis_cli(side: Side, mode: str) -> list[object]:
-    return [programs.peer("redis-cli"), "-h", "127.0.0.1", "-p", side.front.port, mode]
 
 
 CLI = TimingSuite(
@@ -80,9 +65,10 @@ CLI = TimingSuite(
     "in sync. Nothing is pinned.",
     cases={
         "start, empty": Timing(_first_start),
-        "restart after SIGTERM, 1M keys": Timing(partial(_restart, _shut_down, _MILLION)),
+        "restart after SIGTERM, 1M keys": Timing(partial(_restart, Process.shut_down, _MILLION)),
         "restart after kill -9, 1M keys": Timing(partial(_restart, Process.kill, _MILLION)),
-        "restart after SIGTERM, 10M keys": Timing(partial(_restart, _shut_down, 10 * _MILLION)),
+        "restart after SIGTERM, 10M keys": Timing(
+            partial(_restart, Process.shut_down, 10 * _MILLION)),
         "restart after kill -9, 10M keys": Timing(partial(_restart, Process.kill, 10 * _MILLION)),
         "redis-cli --pipe, 1M SETs": Timing(_pipe),
         "redis-cli --scan, 1M keys": Timing(_scan),
