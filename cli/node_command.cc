@@ -40,8 +40,11 @@ absl::Status Run(const NodeOptions& options) {
 
   RIDGE_ASSIGN_OR_RETURN(
       const auto data,
-      DataDirectory::Open(SystemFiles(), options.dir,
-                          MakeRocksStores(DataDirectory::StoresIn(options.dir)), options.log));
+      DataDirectory::Open(
+          SystemFiles(), options.dir,
+          MakeRocksStores(DataDirectory::StoresIn(options.dir),
+                          {.memory_bytes = MemoryBudget(options.front.memory_bytes).store_bytes()}),
+          options.log));
   const NodeInfo announced{.name = options.name,
                            .peer_host = peers.address,
                            .peer_port = peers.port,

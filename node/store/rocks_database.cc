@@ -1,167 +1,179 @@
 #include "node/store/rocks_database.h"
 
 #include <fmt/core.h>
-#include <rocksdb/db.h>
 #include <rocksdb/snapshot.h>
-
-#include <algorithm>
-#include <charconv>
-#include <chrono>
-#include <optional>
-#include <thread>
-
-#include "node/store/rocks_failures.h"
-#include "node/store/rocks_options.h"
 
 namespace ridge {
 namespace {
 
-constexpr std::string_view kSealPrefix = "SEAL-";
-constexpr std::string_view kDraftPrefix = "draft-";
-constexpr std::chrono::milliseconds kRoomPollInterval{5};
+using Access = RocksInstance::Access;
 
-std::optional<uint64_t> FindSeal(const std::vector<std::string>& names) {
-  std::optional<uint64_t> highest;
-  for (const std::string& name : names) {
-    if (!name.starts_with(kSealPrefix)) continue;
-    uint64_t sequence = 0;
-    std::from_chars(name.data() + kSealPrefix.size(), name.data() + name.size(), sequence);
-    highest = std::max(highest.value_or(0), sequence);
-  }
-  return highest;
-}
+// What a merge leaves free for cuts and the log, at most.
+constexpr uint64_t kSpareBytes = 64 << 20;
+// More than any store holds.
+constexpr uint64_t kAllFreed = uint64_t{1} << 60;
 
 }  // namespace
 
-RocksDatabase::RocksDatabase(std::string directory)
-    : directory_(std::move(directory)), failures_(std::make_shared<RocksFailures>()) {}
+absl::Status RocksDatabase::Open(bool create) {
+  const std::lock_guard lock(change_mutex_);
+  RIDGE_ASSIGN_OR_RETURN(const bool exists, directory_.FindSeal());
+  if (exists) return Load();
+  if (create && !shared_.settings.read_only) return Create();
+  return absl::NotFoundError(fmt::format(
+      "store {} is missing; restore the data directory from a backup", directory_.path()));
+}
 
-RocksDatabase::~RocksDatabase() = default;
+absl::Status RocksDatabase::Create() {
+  RIDGE_RETURN_IF_ERROR(directory_.Clear());
+  Install(std::make_shared<RocksInstance>(shared_, directory_.path()));
+  RIDGE_RETURN_IF_ERROR(OpenChecked(*instance(), Access::kCreate));
+  writable_ = true;
+  return directory_.CreateSeal();
+}
 
-absl::StatusOr<std::unique_ptr<RocksDatabase>> RocksDatabase::Open(const rocksdb::Options& shared,
-                                                                   const std::string& parent,
-                                                                   const std::string& name,
-                                                                   bool create) {
-  const std::string directory = fmt::format("{}/{}", parent, name);
-  auto database = std::make_unique<RocksDatabase>(directory);
-  rocksdb::Options options = shared;
-  ForwardRocksLog(options, directory);
-  options.listeners.push_back(database->failures_);
-  database->env_ = KeepTablesAfterFailure(*shared.env, database->failures_);
-  options.env = database->env_.get();
+absl::Status RocksDatabase::Load() {
+  Install(std::make_shared<RocksInstance>(shared_, directory_.path()));
+  RIDGE_RETURN_IF_ERROR(OpenChecked(*instance(), Access::kRead));
+  if (shared_.settings.read_only) return absl::OkStatus();
+  RIDGE_RETURN_IF_ERROR(directory_.RemoveDrafts());
 
-  std::vector<std::string> names;
-  const rocksdb::Status listed = options.env->GetChildren(directory, &names);
-  if (!listed.IsNotFound()) RIDGE_RETURN_IF_ERROR(database->Check(listed));
-  if (const std::optional<uint64_t> seal = FindSeal(names)) {
-    database->sealed_ = *seal;
-    RIDGE_RETURN_IF_ERROR(database->Reopen(options, names));
-  } else if (std::ranges::any_of(names, [](const auto& file) { return file.ends_with(".sst"); })) {
-    return database->Damaged("it has rows but no SEAL file");
-  } else if (create) {
-    RIDGE_RETURN_IF_ERROR(database->Create(options, parent, names));
-  } else {
-    return absl::NotFoundError(
-        fmt::format("store {} is missing; restore the data directory from a backup", directory));
+  // A merge does not move the seal, so its estimate may be from before one.
+  const std::vector<SortedRun> runs = instance()->Runs();
+  const bool merged = runs.empty() || runs.front().level == shared_.options.num_levels - 1;
+  freed_bytes_ = merged ? 0 : directory_.seal().freed_bytes;
+
+  const uint64_t reached = instance()->db().GetLatestSequenceNumber();
+  if (reached == directory_.seal().sequence) {
+    // The MANIFEST is synced before the seal moves, but a first seal may itself be unsynced.
+    return reached == 0 ? directory_.Sync() : absl::OkStatus();
   }
-  return database;
+  // The last commit was cut short, and may not be durable. Nor is it known what it freed.
+  freed_bytes_ = kAllFreed;
+  const absl::Status rewritten = Writable().status();
+  return absl::IsResourceExhausted(rewritten) ? directory_.SyncManifest() : rewritten;
 }
 
-absl::Status RocksDatabase::Create(rocksdb::Options options, const std::string& parent,
-                                   const std::vector<std::string>& leftovers) {
-  for (const std::string& name : leftovers) {
-    RIDGE_RETURN_IF_ERROR(Check(options.env->DeleteFile(directory_ + "/" + name)));
+absl::Status RocksDatabase::OpenChecked(RocksInstance& instance, Access access) const {
+  RIDGE_RETURN_IF_ERROR(directory_.Check(instance.Open(access)));
+  const uint64_t reached = instance.db().GetLatestSequenceNumber();
+  const uint64_t sealed = directory_.seal().sequence;
+  if (reached >= sealed) return absl::OkStatus();
+  return directory_.Damaged(fmt::format("its MANIFEST ends at change {} of {}", reached, sealed));
+}
+
+std::shared_ptr<RocksInstance> RocksDatabase::instance() const {
+  const std::lock_guard lock(instance_mutex_);
+  return instance_;
+}
+
+void RocksDatabase::Install(std::shared_ptr<RocksInstance> instance) {
+  const std::lock_guard lock(instance_mutex_);
+  instance_.swap(instance);
+}
+
+absl::StatusOr<std::shared_ptr<RocksInstance>> RocksDatabase::Writable() {
+  if (interrupted_) return directory_.Check(rocksdb::Status::ShutdownInProgress());
+  if (shared_.settings.read_only) {
+    return directory_.Failure(absl::StatusCode::kFailedPrecondition, "it is open only to be read");
   }
-  // RocksDB would make the directory, but logs an error about its absence first.
-  RIDGE_RETURN_IF_ERROR(Check(options.env->CreateDirIfMissing(directory_)));
-  options.create_if_missing = true;
-  RIDGE_RETURN_IF_ERROR(OpenWritable(options));
-  RIDGE_RETURN_IF_ERROR(SyncDirectory(parent));
-  RIDGE_RETURN_IF_ERROR(Check(rocksdb::WriteStringToFile(options.env, "", SealPath(0))));
-  return SyncDirectory(directory_);
-}
+  RIDGE_RETURN_IF_ERROR(damage_);
+  const std::shared_ptr<RocksInstance> old = instance();
+  if (writable_) return old;
 
-absl::Status RocksDatabase::Reopen(const rocksdb::Options& options,
-                                   const std::vector<std::string>& names) {
-  // Read-only first: a writable open deletes the files that a damaged MANIFEST fails to mention.
-  rocksdb::DB* opened = nullptr;
-  RIDGE_RETURN_IF_ERROR(Check(rocksdb::DB::OpenForReadOnly(options, directory_, &opened)));
-  const uint64_t reached = std::unique_ptr<rocksdb::DB>(opened)->GetLatestSequenceNumber();
-  if (reached < sealed_) {
-    return Damaged(fmt::format("its MANIFEST ends at change {} of {}", reached, sealed_));
+  old->Retire();
+  // Each opening starts a log of RocksDB's own, which stays empty. Failed ones would pile up.
+  RIDGE_RETURN_IF_ERROR(directory_.RemoveEndingIn(".log"));
+  auto next = std::make_shared<RocksInstance>(shared_, directory_.path());
+  RocksInstance::Succeed(*old, next);
+  if (const absl::Status opened = OpenChecked(*next, Access::kWrite); !opened.ok()) {
+    // It would delete the tables that a damaged MANIFEST fails to mention.
+    next->Retire();
+    return opened;
   }
-  for (const std::string& name : names) {
-    if (!name.starts_with(kDraftPrefix)) continue;
-    RIDGE_RETURN_IF_ERROR(Check(options.env->DeleteFile(directory_ + "/" + name)));
-  }
-  // This writes and syncs a new MANIFEST, so what a killed process left unsynced becomes durable.
-  RIDGE_RETURN_IF_ERROR(OpenWritable(options));
-  return AdvanceSeal();
+  Install(next);
+  writable_ = true;
+  if (interrupted_) next->Cancel(/*wait=*/false);
+  RIDGE_RETURN_IF_ERROR(AdvanceSeal(*next));
+  return next;
 }
 
-absl::Status RocksDatabase::OpenWritable(const rocksdb::Options& options) {
-  rocksdb::DB* opened = nullptr;
-  RIDGE_RETURN_IF_ERROR(Check(rocksdb::DB::Open(options, directory_, &opened)));
-  db_.reset(opened);
-  return absl::OkStatus();
+absl::Status RocksDatabase::AdvanceSeal(const RocksInstance& instance) {
+  const uint64_t reached = instance.db().GetLatestSequenceNumber();
+  if (reached == directory_.seal().sequence) return absl::OkStatus();
+  return directory_.MoveSeal({reached, freed_bytes_});
 }
 
-int RocksDatabase::Level0Files() const {
-  std::string files;
-  db_->GetProperty(rocksdb::DB::Properties::kNumFilesAtLevelPrefix + "0", &files);
-  return std::stoi(files);
+absl::StatusOr<std::string> RocksDatabase::StartDraft() {
+  const std::lock_guard lock(change_mutex_);
+  RIDGE_RETURN_IF_ERROR(Writable().status());
+  return directory_.NewDraftPath();
 }
 
-absl::Status RocksDatabase::AwaitRoom() const {
-  while (true) {
-    RIDGE_RETURN_IF_ERROR(Check(failures_->first()));
-    if (Level0Files() < kMaxLevel0Files) return absl::OkStatus();
-    std::this_thread::sleep_for(kRoomPollInterval);
-  }
-}
-
-// No path is used twice: an ingested draft that could not be unlinked is a live table's other name.
-std::string RocksDatabase::NewDraftPath() {
-  return fmt::format("{}/{}{}.tmp", directory_, kDraftPrefix, ++drafts_);
-}
-
-absl::Status RocksDatabase::Ingest(const std::string& draft) {
+absl::Status RocksDatabase::Ingest(const std::string& draft, uint64_t freed_bytes) {
+  const std::lock_guard lock(change_mutex_);
+  RIDGE_ASSIGN_OR_RETURN(const auto instance, Writable());
   rocksdb::IngestExternalFileOptions options;
   options.move_files = true;
   options.write_global_seqno = false;
   // While a snapshot exists, even a file that overlaps nothing takes a new sequence number.
-  const rocksdb::ManagedSnapshot snapshot(db_.get());
-  RIDGE_RETURN_IF_ERROR(Check(db_->IngestExternalFile({draft}, options)));
-  return AdvanceSeal();
+  const rocksdb::ManagedSnapshot snapshot(&instance->db());
+  const rocksdb::Status ingested = instance->db().IngestExternalFile({draft}, options);
+  writable_ = ingested.ok();
+  RIDGE_RETURN_IF_ERROR(directory_.Check(ingested));
+  freed_bytes_ += freed_bytes;
+  return AdvanceSeal(*instance);
 }
 
-absl::Status RocksDatabase::AdvanceSeal() {
-  const uint64_t reached = db_->GetLatestSequenceNumber();
-  if (reached == sealed_) return absl::OkStatus();
-  RIDGE_RETURN_IF_ERROR(Check(db_->GetEnv()->RenameFile(SealPath(sealed_), SealPath(reached))));
-  sealed_ = reached;
-  return SyncDirectory(directory_);
+absl::Status RocksDatabase::CheckRoom(const RocksInstance& instance, uint64_t bytes,
+                                      bool whole) const {
+  const uint64_t free = directory_.FreeBytes();
+  const uint64_t room = free - std::min(free / 2, kSpareBytes);
+  // A full disk is relieved by merging a store that is mostly garbage.
+  if (bytes <= room || (whole && room > 0 && instance.RowsFitIn(room))) return absl::OkStatus();
+  return directory_.Check(rocksdb::Status::NoSpace(fmt::format("to merge {} bytes", bytes)));
 }
 
-absl::Status RocksDatabase::SyncDirectory(const std::string& path) const {
-  std::unique_ptr<rocksdb::Directory> directory;
-  RIDGE_RETURN_IF_ERROR(Check(db_->GetEnv()->NewDirectory(path, &directory)));
-  return Check(directory->Fsync());
+absl::Status RocksDatabase::Merge(const std::vector<SortedRun>& runs, size_t first, size_t count) {
+  std::unique_lock lock(change_mutex_);
+  RIDGE_ASSIGN_OR_RETURN(const auto instance, Writable());
+  const std::vector<SortedRun> now = instance->Runs();
+  const auto chosen = std::ranges::search(now, std::span(runs).subspan(first, count));
+  if (chosen.empty()) return absl::AbortedError("the runs have changed");
+  const bool whole = count == now.size();
+  const uint64_t freed = whole ? freed_bytes_.load() : 0;
+  lock.unlock();
+
+  std::vector<std::string> tables;
+  uint64_t bytes = 0;
+  for (const SortedRun& run : chosen) {
+    tables.insert(tables.end(), run.tables.begin(), run.tables.end());
+    bytes += run.bytes;
+  }
+  RIDGE_RETURN_IF_ERROR(CheckRoom(*instance, bytes, whole));
+  // The result goes as deep as it can, which leaves the most levels for newer runs.
+  const int next_level =
+      chosen.end() == now.end() ? shared_.options.num_levels : chosen.end()->level;
+  const int level = std::max(0, next_level - 1);
+  rocksdb::CompactionOptions options;
+  options.compression = shared_.options.compression;
+  if (level > 0) options.output_file_size_limit = shared_.options.target_file_size_base;
+  const rocksdb::Status merged = instance->db().CompactFiles(options, tables, level);
+  if (merged.IsAborted()) return absl::AbortedError("another merge is in the way");
+
+  absl::Status status = directory_.Check(merged);
+  lock.lock();
+  if (status.ok()) freed_bytes_ -= freed;
+  if (!status.ok() && instance == this->instance()) writable_ = false;
+  if (absl::IsDataLoss(status)) damage_ = status;
+  return status;
 }
 
-std::string RocksDatabase::SealPath(uint64_t sequence) const {
-  return fmt::format("{}/{}{}", directory_, kSealPrefix, sequence);
+void RocksDatabase::Interrupt() {
+  interrupted_ = true;
+  instance()->Cancel(/*wait=*/false);
 }
 
-absl::Status RocksDatabase::Damaged(const std::string& how) const {
-  return absl::DataLossError(fmt::format(
-      "store {} is damaged: {}; restore the data directory from a backup", directory_, how));
-}
-
-absl::Status RocksDatabase::Check(const rocksdb::Status& status) const {
-  if (status.ok()) return absl::OkStatus();
-  if (status.IsCorruption()) return Damaged(status.ToString());
-  return absl::InternalError(fmt::format("store {}: {}", directory_, status.ToString()));
-}
+absl::Status RocksDatabase::Verify() { return directory_.Check(instance()->VerifyTables()); }
 
 }  // namespace ridge

@@ -1,69 +1,70 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <mutex>
 #include <string>
-#include <vector>
 
 #include "base/status.h"
-
-namespace rocksdb {
-class DB;
-class Env;
-struct Options;
-class Status;
-}  // namespace rocksdb
+#include "node/store/rocks_directory.h"
+#include "node/store/rocks_instance.h"
 
 namespace ridge {
 
-class RocksFailures;
-
-// One RocksDB that changes only by ingesting files, and the directory around it. Only node/store/
-// includes this. Destruction interrupts compaction.
-//
-// RocksDB takes some damage to its MANIFEST for a torn write, and silently opens an older state. So
-// the directory also holds an empty file, the seal, whose name gives the sequence number that the
-// database is known to have reached. A directory without one has not finished being created.
+// One store's files, which change only by ingesting a table or by merging runs. It starts out
+// read-only, which needs no room on the disk and is quick. The first change opens it for writing,
+// and so does the first after a failure: that writes a whole new MANIFEST, so nothing rests on a
+// sync that failed. Thread-safe. Only node/store/ includes this.
 class RocksDatabase {
  public:
-  static absl::StatusOr<std::unique_ptr<RocksDatabase>> Open(const rocksdb::Options& shared,
-                                                             const std::string& parent,
-                                                             const std::string& name, bool create);
+  RocksDatabase(const RocksShared& shared, std::string parent, const std::string& name)
+      : shared_(shared), directory_(shared.env, std::move(parent), name) {}
 
-  explicit RocksDatabase(std::string directory);
-  ~RocksDatabase();
+  // Once, before any other use.
+  absl::Status Open(bool create);
 
-  // Thread-safe.
-  rocksdb::DB& db() const { return *db_; }
-  // Names this store in a failure. Thread-safe.
-  absl::Status Check(const rocksdb::Status& status) const;
+  const RocksShared& shared() const { return shared_; }
+  const RocksDirectory& directory() const { return directory_; }
+  // For reading.
+  std::shared_ptr<RocksInstance> instance() const;
+  // As in the seal.
+  uint64_t freed_bytes() const { return freed_bytes_; }
 
-  int Level0Files() const;
+  // Makes the store writable, and says where to build a table for Ingest.
+  absl::StatusOr<std::string> StartDraft();
+  // Atomically and durably moves a finished, synced table into the store.
+  absl::Status Ingest(const std::string& draft, uint64_t freed_bytes);
+  // Makes `count` adjacent runs one, starting at `runs[first]`. `runs` is a recent result of
+  // RocksInstance::Runs. Fails with Aborted if they are no longer to be had, with Cancelled if it
+  // is interrupted, and with ResourceExhausted, before it starts, if the disk lacks the room.
+  absl::Status Merge(const std::vector<SortedRun>& runs, size_t first, size_t count);
+  // Ends merges, and refuses all further changes.
+  void Interrupt();
 
-  // The rest is for one thread at a time.
-
-  // Waits while level 0 is full. Fails once compaction has.
-  absl::Status AwaitRoom() const;
-  // Where to build a file for Ingest. Open removes what is left at such paths.
-  std::string NewDraftPath();
-  // Atomically and durably moves a finished, synced file into the database.
-  absl::Status Ingest(const std::string& draft);
+  absl::Status Verify();
 
  private:
-  absl::Status Create(rocksdb::Options options, const std::string& parent,
-                      const std::vector<std::string>& leftovers);
-  absl::Status Reopen(const rocksdb::Options& options, const std::vector<std::string>& names);
-  absl::Status OpenWritable(const rocksdb::Options& options);
-  absl::Status AdvanceSeal();
-  absl::Status SyncDirectory(const std::string& path) const;
-  absl::Status Damaged(const std::string& how) const;
-  std::string SealPath(uint64_t sequence) const;
+  absl::Status Create();
+  absl::Status Load();
+  // Opens `instance`, and fails unless it has reached the seal.
+  absl::Status OpenChecked(RocksInstance& instance, RocksInstance::Access access) const;
+  absl::Status CheckRoom(const RocksInstance& instance, uint64_t bytes, bool whole) const;
+  void Install(std::shared_ptr<RocksInstance> instance);
+  // These two need `change_mutex_`.
+  absl::StatusOr<std::shared_ptr<RocksInstance>> Writable();
+  absl::Status AdvanceSeal(const RocksInstance& instance);
 
-  const std::string directory_;
-  const std::shared_ptr<RocksFailures> failures_;
-  std::unique_ptr<rocksdb::Env> env_;
-  std::unique_ptr<rocksdb::DB> db_;
-  uint64_t sealed_ = 0;
-  uint64_t drafts_ = 0;
+  const RocksShared& shared_;
+  std::atomic<uint64_t> freed_bytes_ = 0;
+  std::atomic<bool> interrupted_ = false;
+
+  std::mutex change_mutex_;  // Is held while the disk works, though not for a merge.
+  RocksDirectory directory_;
+  bool writable_ = false;
+  absl::Status damage_;  // What a merge has found.
+
+  mutable std::mutex instance_mutex_;
+  std::shared_ptr<RocksInstance> instance_;
 };
 
 }  // namespace ridge

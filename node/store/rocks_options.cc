@@ -3,10 +3,12 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/env.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/listener.h>
 #include <rocksdb/options.h>
 #include <rocksdb/rate_limiter.h>
 #include <rocksdb/table.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <cstring>
@@ -14,14 +16,16 @@
 
 #include "base/logging.h"
 #include "node/store/rocks_read_watch.h"
+#include "node/store/rocks_table_tail.h"
 
 namespace ridge {
 namespace {
 
-constexpr size_t kBlockCacheBytes = 64 << 20;
-constexpr int64_t kCompactionBytesPerSecond = 256 << 20;
-constexpr int kMaxOpenFilesPerStore = 64;
-constexpr size_t kMaxManifestBytes = 4 << 20;
+constexpr int64_t kMergeBytesPerSecond = 256 << 20;
+constexpr size_t kMergeBufferBytes = 128 << 10;
+// A run has a level to itself while there are enough, and is otherwise one table in level 0.
+constexpr int kLevels = 12;
+constexpr size_t kMaxManifestBytes = 1 << 20;
 constexpr size_t kMaxLogLineBytes = 1024;
 
 class ForwardingLogger final : public rocksdb::Logger {
@@ -46,40 +50,56 @@ class ForwardingLogger final : public rocksdb::Logger {
   const std::string directory_;
 };
 
-rocksdb::BlockBasedTableOptions TableOptions() {
+// RocksDB's own recovery would carry on with a MANIFEST whose sync has failed.
+class NoRecovery final : public rocksdb::EventListener {
+ public:
+  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason, rocksdb::Status, bool* retry) override {
+    *retry = false;
+  }
+};
+
+rocksdb::BlockBasedTableOptions TableOptions(std::shared_ptr<rocksdb::Cache> cache) {
   rocksdb::BlockBasedTableOptions table;
-  table.block_cache = rocksdb::NewLRUCache(kBlockCacheBytes, /*num_shard_bits=*/4);
-  // Compression, checksum and index entry are paid per block, so larger blocks make cuts cheaper.
-  table.block_size = 16 << 10;
+  table.format_version = kTableFormatVersion;
   table.checksum = rocksdb::kXXH3;
+  // Each cold read copies, checks and decompresses a whole block.
+  table.block_size = 2 << 10;
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(/*bits_per_key=*/10));
+  table.block_cache = std::move(cache);
   table.cache_index_and_filter_blocks = true;
-  // The whole filter of a file of small rows takes megabytes, which one cache miss would reread.
+  // The whole filter of a table of small rows takes megabytes, which one cache miss would reread.
+  // Parts are large so that a batch of keys meets few, and the list of them, which stays in memory
+  // while the table is open, is short.
   table.partition_filters = true;
   table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+  table.metadata_block_size = 32 << 10;
+  table.index_block_restart_interval = 4;
+  table.enable_index_compression = false;
   return table;
 }
 
 }  // namespace
 
-rocksdb::Options SharedRocksOptions(rocksdb::Env& env) {
-  env.SetBackgroundThreads(1, rocksdb::Env::LOW);
-  env.LowerThreadPoolCPUPriority(rocksdb::Env::LOW);
-
+rocksdb::Options SharedRocksOptions(rocksdb::Env& env, size_t memory_bytes,
+                                    std::shared_ptr<rocksdb::Cache> cache) {
   rocksdb::Options options;
   options.env = &env;
-  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(TableOptions()));
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(TableOptions(std::move(cache))));
   options.compression = rocksdb::kLZ4Compression;
   options.paranoid_checks = true;
   options.statistics = MakeReadWatch();
+  options.listeners.push_back(std::make_shared<NoRecovery>());
   options.max_bgerror_resume_count = 0;
 
-  options.rate_limiter.reset(rocksdb::NewGenericRateLimiter(kCompactionBytesPerSecond));
-  options.max_background_compactions = 1;
-  options.level_compaction_dynamic_level_bytes = true;
-  // A cut spans its shard's whole key range, so each compaction of level 0 rewrites the level
-  // below.
-  options.level0_file_num_compaction_trigger = 8;
+  // RocksMerger decides what to merge, and when. In this style every cut starts a run of its own.
+  options.compaction_style = rocksdb::kCompactionStyleUniversal;
+  options.disable_auto_compactions = true;
+  options.num_levels = kLevels;
+  options.rate_limiter.reset(rocksdb::NewGenericRateLimiter(kMergeBytesPerSecond));
+  options.compaction_readahead_size = kMergeBufferBytes;
+  options.writable_file_max_buffer_size = kMergeBufferBytes;
+  // A table's index and filter, up to a sixth of it, are in memory until it is finished.
+  options.target_file_size_base = std::clamp<size_t>(memory_bytes / 2, 4 << 20, 256 << 20);
   // These stalls would hold back nothing, and only fill the log with warnings.
   options.level0_slowdown_writes_trigger = std::numeric_limits<int16_t>::max();
   options.level0_stop_writes_trigger = std::numeric_limits<int16_t>::max();
@@ -89,7 +109,7 @@ rocksdb::Options SharedRocksOptions(rocksdb::Env& env) {
   // A node has dozens of stores, so what each holds while idle stays small.
   options.allow_fallocate = false;
   options.max_manifest_file_size = kMaxManifestBytes;
-  options.max_open_files = kMaxOpenFilesPerStore;
+  options.max_open_files = static_cast<int>(std::clamp<size_t>(memory_bytes >> 19, 48, 256));
   options.table_cache_numshardbits = 0;
   options.max_file_opening_threads = 1;
   options.skip_stats_update_on_db_open = true;

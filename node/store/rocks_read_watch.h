@@ -18,7 +18,7 @@ namespace ridge {
 std::shared_ptr<rocksdb::Statistics> MakeReadWatch();
 
 // Differs before and after a move of an iterator exactly if the move failed to read a block or to
-// open a file. The iterator must fill the block cache, as it does by default.
+// open a file. The iterator must offer its blocks to the cache, as it does by default.
 uint64_t FailedReadsOnThisThread();
 
 }  // namespace ridge

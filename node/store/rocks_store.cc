@@ -1,68 +1,28 @@
 #include "node/store/rocks_store.h"
 
-#include <rocksdb/db.h>
-#include <rocksdb/sst_file_writer.h>
+#include <absl/container/fixed_array.h>
 
 #include "node/store/rocks_database.h"
-#include "node/store/rocks_options.h"
+#include "node/store/rocks_merger.h"
 #include "node/store/rocks_read_watch.h"
+#include "node/store/rocks_writer.h"
 
 namespace ridge {
 namespace {
 
-// Builds one table file and ingests it. All of the file gets one sequence number, and a range
-// deletion covers only lower ones, so it spares the file's own rows.
-class RocksWriter final : public Store::Writer {
- public:
-  RocksWriter(RocksDatabase& database, const rocksdb::Options& options)
-      : database_(database),
-        path_(database.NewDraftPath()),
-        file_(rocksdb::EnvOptions(options), options, /*column_family=*/nullptr,
-              /*invalidate_page_cache=*/false),
-        status_(database.AwaitRoom()) {
-    if (status_.ok()) Note(file_.Open(path_));
-  }
+// As many as RocksDB looks up together. Their blocks are in memory at once.
+constexpr size_t kKeysPerBatch = 32;
 
-  // Ingestion has removed the draft, unless the change failed or was abandoned.
-  ~RocksWriter() override { database_.db().GetEnv()->DeleteFile(path_).PermitUncheckedError(); }
-
-  void Put(std::string_view key, std::string_view value) override {
-    if (status_.ok()) Note(file_.Put(key, value));
-  }
-
-  void Delete(std::string_view key) override {
-    if (status_.ok()) Note(file_.Delete(key));
-  }
-
-  void DeleteRange(std::string_view from, std::string_view to) override {
-    if (status_.ok() && from < to) Note(file_.DeleteRange(from, to));
-  }
-
-  absl::Status Commit() override {
-    if (status_.ok()) Note(file_.Finish());
-    return status_.ok() ? database_.Ingest(path_) : status_;
-  }
-
- private:
-  void Note(const rocksdb::Status& status) {
-    if (!status.ok()) [[unlikely]] {
-      status_ = database_.Check(status);
-    }
-  }
-
-  RocksDatabase& database_;
-  const std::string path_;
-  rocksdb::SstFileWriter file_;
-  absl::Status status_;  // The first failure.
-};
+template <typename T>
+using Batch = absl::FixedArray<T, kKeysPerBatch>;
 
 class RocksCursor final : public Store::Cursor {
  public:
   RocksCursor(const RocksDatabase& database, std::string_view end)
-      : database_(database), end_(end), bound_(end_) {
+      : directory_(database.directory()), instance_(database.instance()), end_(end), bound_(end_) {
     rocksdb::ReadOptions options;
     options.iterate_upper_bound = &bound_;
-    rows_.reset(database.db().NewIterator(options));
+    rows_.reset(instance_->db().NewIterator(options));
   }
 
   void Seek(std::string_view key) override {
@@ -77,8 +37,8 @@ class RocksCursor final : public Store::Cursor {
 
   absl::Status status() const override {
     const bool unreported = read_failed_ && rows_->status().ok();
-    return database_.Check(unreported ? rocksdb::Status::Corruption("a table cannot be read")
-                                      : rows_->status());
+    return directory_.Check(unreported ? rocksdb::Status::Corruption("a table cannot be read")
+                                       : rows_->status());
   }
 
  private:
@@ -89,7 +49,8 @@ class RocksCursor final : public Store::Cursor {
     read_failed_ |= FailedReadsOnThisThread() != before;
   }
 
-  const RocksDatabase& database_;
+  const RocksDirectory& directory_;
+  const std::shared_ptr<RocksInstance> instance_;
   const std::string end_;
   const rocksdb::Slice bound_;
   std::unique_ptr<rocksdb::Iterator> rows_;
@@ -98,20 +59,24 @@ class RocksCursor final : public Store::Cursor {
 
 class RocksStore final : public Store {
  public:
-  RocksStore(std::unique_ptr<RocksDatabase> database, const rocksdb::Options& options)
-      : database_(std::move(database)), options_(options) {}
+  RocksStore(std::unique_ptr<RocksDatabase> database, RocksMerger& merger)
+      : database_(std::move(database)), member_(merger, *database_) {}
 
   absl::Status Get(std::span<const std::string_view> keys, Found report) override {
-    const std::vector<rocksdb::Slice> slices(keys.begin(), keys.end());
-    std::vector<rocksdb::PinnableSlice> found(keys.size());
-    std::vector<rocksdb::Status> statuses(keys.size());
-    rocksdb::DB& db = database_->db();
-    db.MultiGet(rocksdb::ReadOptions(), db.DefaultColumnFamily(), keys.size(), slices.data(),
-                found.data(), statuses.data());
-    for (size_t i = 0; i < keys.size(); ++i) {
-      if (statuses[i].IsNotFound()) continue;
-      RIDGE_RETURN_IF_ERROR(database_->Check(statuses[i]));
-      report(i, found[i].ToStringView());
+    const std::shared_ptr<RocksInstance> instance = database_->instance();
+    rocksdb::DB& db = instance->db();
+    for (size_t first = 0; first < keys.size(); first += kKeysPerBatch) {
+      const auto batch = keys.subspan(first, std::min(kKeysPerBatch, keys.size() - first));
+      const Batch<rocksdb::Slice> slices(batch.begin(), batch.end());
+      Batch<rocksdb::PinnableSlice> found(batch.size());
+      Batch<rocksdb::Status> statuses(batch.size());
+      db.MultiGet({}, db.DefaultColumnFamily(), batch.size(), slices.data(), found.data(),
+                  statuses.data(), /*sorted_input=*/true);
+      for (size_t i = 0; i < batch.size(); ++i) {
+        if (statuses[i].IsNotFound()) continue;
+        if (!statuses[i].ok()) return database_->directory().Check(statuses[i]);
+        report(first + i, found[i].ToStringView());
+      }
     }
     return absl::OkStatus();
   }
@@ -120,39 +85,40 @@ class RocksStore final : public Store {
     return std::make_unique<RocksCursor>(*database_, end);
   }
 
-  std::unique_ptr<Writer> Write() override {
-    return std::make_unique<RocksWriter>(*database_, options_);
-  }
-
-  double backlog() const override { return database_->Level0Files() >= kMaxLevel0Files ? 1 : 0; }
-  absl::Status Verify() override { return database_->Check(database_->db().VerifyChecksum()); }
+  std::unique_ptr<Writer> Write() override { return MakeRocksWriter(*database_, member_); }
+  double backlog() const override { return member_.backlog(); }
+  absl::Status Verify() override { return database_->Verify(); }
 
  private:
   const std::unique_ptr<RocksDatabase> database_;
-  const rocksdb::Options& options_;
+  RocksMerger::Member member_;
 };
 
 class RocksStores final : public StoreFactory {
  public:
-  RocksStores(std::string directory, rocksdb::Env& env)
-      : directory_(std::move(directory)), options_(SharedRocksOptions(env)) {}
+  RocksStores(std::string directory, const RocksSettings& settings)
+      : directory_(std::move(directory)), shared_(settings), merger_(settings) {}
 
   absl::StatusOr<std::unique_ptr<Store>> Open(CopyId copy, bool create) override {
-    const std::string name = std::to_string(static_cast<uint32_t>(copy));
-    RIDGE_ASSIGN_OR_RETURN(auto database, RocksDatabase::Open(options_, directory_, name, create));
-    return std::make_unique<RocksStore>(std::move(database), options_);
+    auto database = std::make_unique<RocksDatabase>(shared_, directory_,
+                                                    std::to_string(static_cast<uint32_t>(copy)));
+    RIDGE_RETURN_IF_ERROR(database->Open(create));
+    return std::make_unique<RocksStore>(std::move(database), merger_);
   }
+
+  void Interrupt() override { merger_.Interrupt(); }
 
  private:
   const std::string directory_;
-  const rocksdb::Options options_;
+  const RocksShared shared_;
+  RocksMerger merger_;
 };
 
 }  // namespace
 
-std::unique_ptr<StoreFactory> MakeRocksStores(std::string directory, rocksdb::Env* env) {
-  return std::make_unique<RocksStores>(std::move(directory),
-                                       env != nullptr ? *env : *rocksdb::Env::Default());
+std::unique_ptr<StoreFactory> MakeRocksStores(std::string directory,
+                                              const RocksSettings& settings) {
+  return std::make_unique<RocksStores>(std::move(directory), settings);
 }
 
 }  // namespace ridge

@@ -26,7 +26,8 @@ class Store {
     virtual void Delete(std::string_view key) = 0;
     // Deletes the rows in [from, to) that were there before this change. In any order.
     virtual void DeleteRange(std::string_view from, std::string_view to) = 0;
-    // On success the change is durable. A crash leaves all of it or none. It has at least one Put.
+    // On success the change is durable. It has at least one Put. A crash leaves all of it or none,
+    // and so does a failure: reads may see it from then on, or from the next Write on.
     virtual absl::Status Commit() = 0;
   };
 
@@ -51,9 +52,11 @@ class Store {
   virtual absl::Status Get(std::span<const std::string_view> keys, Found found) = 0;
   // A cursor over the rows below `end`.
   virtual std::unique_ptr<Cursor> Read(std::string_view end) = 0;
-  // May wait while compaction is behind.
+  // May wait while compaction is behind. After a failure of the disk, each call tries it anew.
+  // After compaction has found damage, every change fails with DataLoss.
   virtual std::unique_ptr<Writer> Write() = 0;
-  // How far compaction is behind: 0 if it keeps up, and 1 when Write waits. Does not block.
+  // How far compaction is behind: from 0 if it keeps up, in small steps, to 1 when Write waits.
+  // One atomic read.
   virtual double backlog() const = 0;
   // Reads every file whole, and checks its checksums.
   virtual absl::Status Verify() = 0;
@@ -64,8 +67,11 @@ class StoreFactory {
  public:
   virtual ~StoreFactory() = default;
   // A missing store is created, durably, if `create` is set, and is an error otherwise. Whatever
-  // an opened store holds is durable.
+  // an opened store holds is durable. An existing store opens on a full disk too.
   virtual absl::StatusOr<std::unique_ptr<Store>> Open(CopyId copy, bool create) = 0;
+  // For a stop. Ends all compaction, and from now on changes, waiting ones too, fail with
+  // Cancelled. Reads go on.
+  virtual void Interrupt() = 0;
 };
 
 }  // namespace ridge

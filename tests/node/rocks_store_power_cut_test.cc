@@ -1,8 +1,7 @@
 #include <catch2/catch.hpp>
 #include <set>
 
-#include "base/coding.h"
-#include "node/store/rocks_options.h"
+#include "node/store/rocks_merge_policy.h"
 #include "node/store/rocks_store.h"
 #include "tests/node/store_rows.h"
 #include "tests/support/fake_disk.h"
@@ -16,18 +15,9 @@ using Disks = std::vector<std::unique_ptr<FakeDisk>>;
 constexpr CopyId kCopy{7};
 
 absl::StatusOr<Rows> RowsOn(FakeDisk& disk, bool create = false) {
-  const auto stores = MakeRocksStores("/stores", disk.env());
+  const auto stores = MakeRocksStores("/stores", {.env = disk.env(), .tidy_after = std::nullopt});
   RIDGE_ASSIGN_OR_RETURN(const auto store, stores->Open(kCopy, create));
   return AllRows(*store);
-}
-
-// RocksDB parses a table's properties block before it verifies the checksum. Debian's build keeps
-// assertions, so damage to that block's last byte stops the process rather than giving an error.
-uint64_t LastByteOfProperties(std::string_view table) {
-  constexpr size_t kFooterBytes = 53;
-  constexpr size_t kBlockTrailerBytes = 5;
-  const uint64_t next_block = Decoder(table.substr(table.size() - kFooterBytes + 1)).Varint();
-  return next_block - kBlockTrailerBytes - 1;
 }
 
 struct OnFakeDisk {
@@ -66,7 +56,8 @@ struct OnFakeDisk {
   }
 
   FakeDisk disk;
-  std::unique_ptr<StoreFactory> stores = MakeRocksStores("/stores", disk.env());
+  std::unique_ptr<StoreFactory> stores =
+      MakeRocksStores("/stores", {.env = disk.env(), .tidy_after = std::nullopt});
   std::unique_ptr<Store> store;
 };
 
@@ -89,7 +80,8 @@ TEST_CASE_METHOD(OnFakeDisk, "a crash leaves all of a commit or none, and all on
     CHECK(Outcomes(CrashesNow()) == std::set{after});
     before = after;
   }
-  CHECK(Outcomes(CrashesDuring([&] { Open(); })) == std::set{before});
+  Open();
+  CHECK(Outcomes(CrashesDuring([&] { store->Write(); })) == std::set{before});
 }
 
 TEST_CASE_METHOD(OnFakeDisk, "a crash during compaction leaves the rows of some commit") {
@@ -97,7 +89,7 @@ TEST_CASE_METHOD(OnFakeDisk, "a crash during compaction leaves the rows of some 
   std::set<Rows> states = {Rows()};
   const Disks crashes = CrashesDuring([&] {
     // Level 0 cannot hold this many, so a compaction has finished by the end.
-    for (int i = 0; i < kMaxLevel0Files + 3; ++i) {
+    for (int i = 0; i < static_cast<int>(kMaxRuns) + 3; ++i) {
       const Rows rows = {{"a", std::to_string(i)}, {"b", std::to_string(i)}};
       Must(CommitRows(*store, rows));
       states.insert(rows);
@@ -144,11 +136,11 @@ TEST_CASE_METHOD(OnFakeDisk, "a flipped byte in any file gives an error or the r
     // OPTIONS is large, and never read back.
     for (size_t offset = 0; offset < bytes.size();
          offset += name.starts_with("OPTIONS") ? 500 : 1) {
-      if (name.ends_with(".sst") && offset == LastByteOfProperties(bytes)) continue;
       CAPTURE(name, offset);
       const auto damaged = disk.AfterPowerCut(Loss::kNone, 0);
       damaged->FlipByte(path, offset);
-      const auto factory = MakeRocksStores("/stores", damaged->env());
+      const auto factory =
+          MakeRocksStores("/stores", {.env = damaged->env(), .tidy_after = std::nullopt});
       const auto opened = factory->Open(kCopy, /*create=*/true);
       check(opened.ok() ? AllRows(**opened) : opened.status());
       if (opened.ok()) check(RowsNamed(**opened, {"a", "b", "c", "d", "e"}));
@@ -167,7 +159,7 @@ TEST_CASE_METHOD(OnFakeDisk, "compaction stops at a damaged file, and does not d
   disk.FlipByte(path, 0);
   Open();
   absl::Status status;
-  for (int i = 0; i < 2 * kMaxLevel0Files && status.ok(); ++i) {
+  for (int i = 0; i < 2 * static_cast<int>(kMaxRuns) && status.ok(); ++i) {
     status = CommitRows(*store, {{"a", "new"}, {"e", "new"}});
   }
   CHECK(absl::IsDataLoss(status));
@@ -214,7 +206,7 @@ TEST_CASE_METHOD(OnFakeDisk, "commits fail rather than wait for a compaction tha
     return path.ends_with(".sst") && disk.Read(path).value_or("").empty();
   });
   absl::Status status;
-  for (int i = 0; i < 2 * kMaxLevel0Files && status.ok(); ++i) {
+  for (int i = 0; i < 2 * static_cast<int>(kMaxRuns) && status.ok(); ++i) {
     status = CommitRows(*store, {{"a", std::to_string(i)}, {"b", ""}});
   }
   CHECK_THAT(MessageOf(status),

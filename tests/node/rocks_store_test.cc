@@ -5,7 +5,7 @@
 #include <random>
 
 #include "base/file_system.h"
-#include "node/store/rocks_options.h"
+#include "node/store/rocks_merge_policy.h"
 #include "tests/node/store_rows.h"
 #include "tests/support/scratch_directory.h"
 #include "tests/support/status_checks.h"
@@ -103,7 +103,7 @@ TEST_CASE_METHOD(OnDisk,
   for (int i = 100; i < 160; ++i) keys.push_back(std::to_string(i));
   Rows model;
   // More changes than level 0 may hold, so the loop cannot end without compactions.
-  constexpr int kChanges = 3 * kMaxLevel0Files;
+  constexpr int kChanges = 3 * static_cast<int>(kMaxRuns);
   for (int change = 0; change < kChanges; ++change) {
     auto writer = store->Write();
     for (int ranges = random() % 4; ranges > 0; --ranges) {

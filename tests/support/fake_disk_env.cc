@@ -15,6 +15,7 @@ using Path = const std::string&;
 
 IOStatus ToRocks(const absl::Status& status) {
   if (status.ok()) return IOStatus::OK();
+  if (absl::IsResourceExhausted(status)) return IOStatus::NoSpace(MessageOf(status));
   return absl::IsNotFound(status) ? IOStatus::PathNotFound(MessageOf(status))
                                   : IOStatus::IOError(MessageOf(status));
 }
@@ -138,6 +139,12 @@ class RocksFiles final : public rocksdb::FileSystem {
     const auto file = disk_.OpenHandle(path, /*create=*/false);
     *result = file.ok() ? (*file)->size() : 0;
     return ToRocks(file.status());
+  }
+
+  IOStatus GetFreeSpace(Path path, Io, uint64_t* result, Debug) override {
+    const absl::StatusOr<DiskSpace> space = disk_.Space(path);
+    if (space.ok()) *result = space->free_bytes;
+    return ToRocks(space.status());
   }
 
   IOStatus CreateDirIfMissing(Path path, Io io, Debug debug) override {

@@ -67,11 +67,14 @@ SimNode::~SimNode() {
 }
 
 absl::Status SimNode::Join(FakeDisk& disk, MapStore& store) {
-  RIDGE_ASSIGN_OR_RETURN(
-      data_,
-      DataDirectory::Open(
-          disk, kDirectory, MakeRocksStores(DataDirectory::StoresIn(kDirectory), disk.env()),
-          {.segment_bytes = options_.segment_bytes, .budget_bytes = options_.log_budget_bytes}));
+  RIDGE_ASSIGN_OR_RETURN(data_,
+                         DataDirectory::Open(disk, kDirectory,
+                                             MakeRocksStores(DataDirectory::StoresIn(kDirectory),
+                                                             {.memory_bytes = memory_.store_bytes(),
+                                                              .env = disk.env(),
+                                                              .tidy_after = std::nullopt}),
+                                             {.segment_bytes = options_.segment_bytes,
+                                              .budget_bytes = options_.log_budget_bytes}));
   RIDGE_ASSIGN_OR_RETURN(const ShardMap joined, data_->Join(store, self_, options_.plan));
   self_ = *joined.FindNode(self_.name);
   return absl::OkStatus();
