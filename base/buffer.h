@@ -75,6 +75,13 @@ class Buffer {
     begin_ = end_ = memory_;
   }
 
+  // The same for a buffer that holds little, which stays in it.
+  void Trim(size_t keep_bytes) {
+    if (static_cast<size_t>(limit_ - memory_) > keep_bytes + 4 * size()) [[unlikely]] {
+      *this = Buffer(view());
+    }
+  }
+
   void Swap(Buffer& other) noexcept {
     std::swap(memory_, other.memory_);
     std::swap(begin_, other.begin_);

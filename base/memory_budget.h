@@ -21,6 +21,7 @@ class MemoryBudget {
 
   // Bytes of commands and replies that are held for clients, each counted once.
   void AddTransit(int64_t bytes) { transit_.fetch_add(bytes, std::memory_order_relaxed); }
+  size_t transit() const { return Load(transit_); }
   size_t transit_limit() const { return ceiling_ / 32; }
   // Past the limit, only small messages are taken, and one client's large ones.
   bool crowded() const { return Load(transit_) > transit_limit(); }

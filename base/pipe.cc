@@ -48,7 +48,7 @@ class PipeEnd final : public Stream {
       const std::lock_guard lock(out_->mutex);
       if (!out_->bytes.empty()) {
         out_->bytes.Append(bytes.view());
-        return bytes.Clear();  // The reader has been woken for the earlier bytes.
+        return bytes.Clear(kKeptBytes);  // The reader has been woken for the earlier bytes.
       }
       out_->bytes.Swap(bytes);
     }
@@ -56,7 +56,12 @@ class PipeEnd final : public Stream {
     out_->loop.Post([out = out_] { Wake(*out); });
   }
 
-  size_t backlog() const override { return 0; }
+  size_t backlog() const override {
+    const std::lock_guard lock(out_->mutex);
+    return out_->bytes.size();
+  }
+
+  bool in_process() const override { return true; }
   std::string peer_name() const override { return "local:0"; }
 
  private:
@@ -77,7 +82,7 @@ class PipeEnd final : public Stream {
     }
     if (!bytes.empty()) handler_->OnData(bytes.view());
     if (in->reader == nullptr) return;
-    bytes.Clear();
+    bytes.Clear(kKeptBytes);
     spare_ = std::move(bytes);
     told_end_ = ended;
     if (ended) handler_->OnEnd();

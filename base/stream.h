@@ -12,6 +12,10 @@ namespace ridge {
 // to the stream, and may destroy it.
 class Stream {
  public:
+  static constexpr size_t kMaxReadBytes = size_t{256} << 10;
+  // The memory that each buffer on the way to a peer keeps between messages.
+  static constexpr size_t kKeptBytes = size_t{128} << 10;
+
   class Handler {
    public:
     virtual ~Handler() = default;
@@ -21,8 +25,11 @@ class Stream {
     virtual void OnEnd() = 0;
     // Connecting, reading or writing failed. It is the last callback.
     virtual void OnError(std::string_view reason) = 0;
-    // A backlog has been sent in full.
+    // A backlog has been sent in full. Pipes do not say so.
     virtual void OnDrained() {}
+    // The most that the next OnData may bring, except from a pipe. A handler that says 0 is asked
+    // again in every turn until it pauses reading.
+    virtual size_t NextReadBytes() { return kMaxReadBytes; }
   };
 
   virtual ~Stream() = default;
@@ -35,6 +42,8 @@ class Stream {
   virtual void Write(Buffer& bytes) = 0;
   // Bytes given to Write that have not left yet.
   virtual size_t backlog() const = 0;
+  // Its bytes never leave this process's memory.
+  virtual bool in_process() const { return false; }
   // "host:port" of the other side.
   virtual std::string peer_name() const = 0;
 };

@@ -8,7 +8,6 @@
 namespace ridge {
 namespace {
 
-constexpr size_t kReadBytes = size_t{256} << 10;
 constexpr unsigned kKeepAliveSeconds = 300;
 
 class TcpStream final : public Stream {
@@ -54,8 +53,9 @@ class TcpStream final : public Stream {
       bytes.Consume(std::max(0, uv_try_write(stream(), &whole, 1)));
     }
     if (bytes.empty()) return;
+    bytes.Trim(0);  // A backlog holds memory in proportion to its size.
     queued_.empty() ? queued_.Swap(bytes) : queued_.Append(bytes.view());
-    bytes.Clear();
+    bytes.Clear(kKeptBytes);
     SendQueued();
   }
 
@@ -103,10 +103,11 @@ class TcpStream final : public Stream {
       uv_read_stop(stream());
       return;
     }
-    const auto lend = [](uv_handle_t*, size_t, uv_buf_t* room) {
+    const auto lend = [](uv_handle_t* handle, size_t, uv_buf_t* room) {
       // One buffer serves the thread, so an idle connection holds none.
       thread_local Buffer shared;
-      *room = {shared.Reserve(kReadBytes), kReadBytes};
+      const size_t wanted = static_cast<TcpStream*>(handle->data)->handler_->NextReadBytes();
+      *room = {shared.Reserve(kMaxReadBytes), std::min(wanted, kMaxReadBytes)};
     };
     uv_read_start(stream(), lend, OnRead);
   }
@@ -132,7 +133,7 @@ class TcpStream final : public Stream {
 
   static void OnRead(uv_stream_t* handle, ssize_t size, const uv_buf_t* room) {
     TcpStream* self = Alive(handle);
-    if (self == nullptr || size == 0) return;
+    if (self == nullptr || size == 0 || room->len == 0) return;
     if (size > 0) return self->handler_->OnData({room->base, static_cast<size_t>(size)});
     if (size != UV_EOF) return self->Fail(static_cast<int>(size));
     self->ended_ = true;

@@ -1,5 +1,7 @@
 #include "cluster/shard_client.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 
 #include "base/random.h"
@@ -12,17 +14,25 @@ constexpr std::string_view kTryAgain =
 constexpr std::string_view kUncertain =
     "-UNCERTAIN the shard did not answer and the command may have been applied\r\n";
 
+// A request that is postponed with no reply before it in its run needs more room than it was given.
+ReplyRoom RoomAfterPostponing(RequestHeader header) {
+  if ((header.flags & RequestHeader::kStartsRun) == 0) return ReplyRoom::kSmall;
+  return (header.flags & RequestHeader::kSmallReplies) != 0 ? ReplyRoom::kShared
+                                                            : ReplyRoom::kLarge;
+}
+
 }  // namespace
 
-ShardClient::ShardClient(Loop& loop, Dialer& dialer, Duration timeout)
+ShardClient::ShardClient(Loop& loop, Dialer& dialer, const MemoryBudget& memory, Duration timeout)
     : caller_{.loop = loop, .dialer = dialer, .id = RandomId()},
+      memory_(memory),
       timeout_(timeout),
       retry_(loop, [this] { Retry(); }) {}
 
 WorkerChannel& ShardClient::ChannelTo(Endpoint endpoint) {
   std::unique_ptr<WorkerChannel>& channel = channels_[endpoint];
   WorkerChannel::Owner& owner = *this;
-  if (!channel) channel = std::make_unique<WorkerChannel>(caller_, endpoint, owner);
+  if (!channel) channel = std::make_unique<WorkerChannel>(caller_, endpoint, memory_, owner);
   return *channel;
 }
 
@@ -60,6 +70,7 @@ void ShardClient::OnUnanswered(const Ticket& ticket, std::string_view request,
   if (fate == Fate::kFailed || !ticket.retry) return ticket.sink->OnReply(ticket.tag, kTryAgain);
   waiting_.push_back({ticket, std::string(request), nullptr, fate == Fate::kPostponed});
   if (fate != Fate::kPostponed) return;
+  waiting_.back().needs = RoomAfterPostponing(LoadFixed<RequestHeader>(request.data()));
   waiting_.back().ticket.deadline = caller_.loop.clock().Now() + timeout_;
   // In a later turn: with a worker on this loop, this one would otherwise never end.
   if (std::exchange(retry_posted_, true)) return;
@@ -72,7 +83,7 @@ void ShardClient::OnUnanswered(const Ticket& ticket, std::string_view request,
 void ShardClient::Tick() {
   const Instant now = caller_.loop.clock().Now();
   for (const auto& [endpoint, channel] : channels_) channel->Expire(now);
-  if (!waiting_.empty()) retry_.Request();
+  RetrySoon();
 }
 
 void ShardClient::Retry() {
@@ -85,22 +96,35 @@ void ShardClient::Retry() {
   std::vector<Ticket> failed;
   // Postponed requests go only to the worker that owes their sink its next reply, so that no
   // worker runs far ahead of another.
-  std::pair<const ReplySink*, const WorkerChannel*> owing;
+  struct Plan {
+    ReplyRoom room;  // Read once, since other threads change it.
+    const WorkerChannel* owing = nullptr;
+  };
+  absl::flat_hash_map<const ReplySink*, Plan> plans;
   for (Waiting& each : due) {
-    const ReplySink& sink = *each.ticket.sink;
-    const Slot slot = LoadFixed<RequestHeader>(each.request.data()).slot;
-    WorkerChannel& channel = each.only ? *each.only : *primaries_[ShardNumberOf(slot)];
-    if (sink.IsNext(each.ticket.tag)) owing = {&sink, &channel};
-    const bool ahead =
-        each.postponed && (owing.first != &sink || owing.second != &channel) && !sink.IsGone();
-    if (!sink.HasRoom() || ahead) {
+    ReplySink& sink = *each.ticket.sink;
+    auto header = LoadFixed<RequestHeader>(each.request.data());
+    WorkerChannel& channel = each.only ? *each.only : *primaries_[ShardNumberOf(header.slot)];
+    const bool next = sink.IsNext(each.ticket.tag);
+    if (next && !sink.IsGone()) sink.NeedRoom(each.needs);
+    const auto [found, added] = plans.try_emplace(&sink);
+    Plan& plan = found->second;
+    if (added) plan.room = sink.room();
+    if (next && plan.room >= each.needs) plan.owing = &channel;
+    const bool ahead = each.postponed && plan.owing != &channel;
+    if ((plan.room == ReplyRoom::kNone || ahead) && !sink.IsGone()) {
       each.ticket.deadline = now + timeout_;  // The wait is not the shard's doing.
       waiting_.push_back(std::move(each));
     } else if (now >= each.ticket.deadline || sink.IsGone() ||
                (each.only && !channel.Connecting())) {
       failed.push_back(each.ticket);
     } else if (channel.Ready()) {
+      header.flags &= ~(RequestHeader::kSmallReplies | RequestHeader::kLargeReply);
+      if (plan.room == ReplyRoom::kSmall) header.flags |= RequestHeader::kSmallReplies;
+      if (plan.room == ReplyRoom::kLarge && next) header.flags |= RequestHeader::kLargeReply;
+      PutFixed(each.request.data(), header);
       channel.Add(each.ticket, [&](Buffer& out) { out.Append(each.request); });
+      std::string().swap(each.request);
     } else {
       waiting_.push_back(std::move(each));
     }

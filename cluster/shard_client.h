@@ -22,7 +22,7 @@ class ShardClient final : private WorkerChannel::Owner {
   static constexpr Duration kRetryEvery{10};
   static constexpr Duration kAskTimeout{1000};
 
-  ShardClient(Loop& loop, Dialer& dialer, Duration timeout);
+  ShardClient(Loop& loop, Dialer& dialer, const MemoryBudget& memory, Duration timeout);
 
   // `map` is formed. Nothing is sent before the first one.
   void MapChanged(std::shared_ptr<const ShardMap> map);
@@ -40,6 +40,15 @@ class ShardClient final : private WorkerChannel::Owner {
     channel.Add(ticket, [&](Buffer& out) { AppendRequest(out, header, args); });
   }
 
+  // Like Send, but the request waits until `sink` has room. Its other requests on the slot do too.
+  void SendLater(RequestHeader header, Args args, ReplySink& sink, uint32_t tag) {
+    Wait({&sink, tag, true, ++last_sequence_, deadline_}, header, args, nullptr);
+  }
+  // A sink may have more room than it had.
+  void RetrySoon() {
+    if (!waiting_.empty()) retry_.Request();
+  }
+
   // Asks one worker of the map, and fails soon if it does not answer.
   void Ask(Endpoint endpoint, const CommandSpec& command, ReplySink& sink, uint32_t tag);
 
@@ -55,6 +64,7 @@ class ShardClient final : private WorkerChannel::Owner {
     std::string request;
     WorkerChannel* only = nullptr;  // For Ask.
     bool postponed = false;
+    ReplyRoom needs = ReplyRoom::kSmall;
   };
 
   WorkerChannel& ChannelTo(Endpoint endpoint);
@@ -65,6 +75,7 @@ class ShardClient final : private WorkerChannel::Owner {
   void OnChannelReady() override { retry_.Request(); }
 
   Caller caller_;
+  const MemoryBudget& memory_;
   const Duration timeout_;
   Instant deadline_;
   uint64_t last_sequence_ = 0;

@@ -29,13 +29,23 @@ Ticket WorkerChannel::Batch::Take(size_t position) {
   return ticket;
 }
 
-WorkerChannel::WorkerChannel(const Caller& caller, Endpoint endpoint, Owner& owner)
-    : owner_(owner), link_(caller, endpoint, *this), flush_(caller.loop, [this] { Flush(); }) {}
+WorkerChannel::WorkerChannel(const Caller& caller, Endpoint endpoint, const MemoryBudget& memory,
+                             Owner& owner)
+    : memory_(memory),
+      owner_(owner),
+      link_(caller, endpoint, *this),
+      flush_(caller.loop, [this] { Flush(); }) {}
 
 bool WorkerChannel::CanOpen() {
   // Nothing is sent before the welcome, so a node that is down or hung has certainly run nothing.
   const Link* link = link_.Get();
-  return link_.welcomed() && link->backlog() <= kMaxBacklogBytes;
+  if (!link_.welcomed()) return false;
+  congested_ |= link->backlog() > std::min(kMaxBacklogBytes, memory_.max_message_bytes());
+  return !congested_;
+}
+
+void WorkerChannel::EndCongestion() {
+  if (std::exchange(congested_, false)) owner_.OnChannelReady();
 }
 
 void WorkerChannel::StartRun() {
@@ -62,7 +72,7 @@ void WorkerChannel::Flush() {
 WorkerChannel::Batches::iterator WorkerChannel::NextAfter(Batches::iterator batch) {
   if (batch->second->unanswered > 0) return std::next(batch);
   spare_ = std::move(batch->second);
-  spare_->requests.Clear();
+  spare_->requests.Clear(Stream::kKeptBytes);
   spare_->tickets.clear();
   spare_->starts.clear();
   return sent_.erase(batch);
@@ -70,6 +80,7 @@ WorkerChannel::Batches::iterator WorkerChannel::NextAfter(Batches::iterator batc
 
 bool WorkerChannel::OnMessage(MessageType type, std::string_view body) {
   if (type != MessageType::kReplies) return false;
+  EndCongestion();
   Decoder in(body);
   const auto found = sent_.find(in.Varint());
   if (found == sent_.end()) return in.ok();  // All its requests have timed out.
@@ -94,6 +105,7 @@ bool WorkerChannel::OnMessage(MessageType type, std::string_view body) {
 }
 
 void WorkerChannel::Expire(Instant now) {
+  EndCongestion();
   for (auto each = sent_.begin(); each != sent_.end(); each = NextAfter(each)) {
     Batch& batch = *each->second;
     if (batch.first_deadline > now) continue;

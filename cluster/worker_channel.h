@@ -5,10 +5,19 @@
 #include <memory>
 #include <vector>
 
+#include "base/memory_budget.h"
 #include "cluster/outbound_link.h"
 #include "protocol/batch.h"
 
 namespace ridge {
+
+// The memory that there is for a client's replies, from least to most.
+enum class ReplyRoom : uint8_t {
+  kNone,
+  kSmall,   // For runs with RequestHeader::kSmallReplies.
+  kShared,  // For ordinary runs.
+  kLarge,   // Also for one request with RequestHeader::kLargeReply.
+};
 
 // Receives the replies to requests. It outlives them: each gets exactly one reply, in time.
 class ReplySink {
@@ -16,12 +25,13 @@ class ReplySink {
   virtual ~ReplySink() = default;
   // `reply` is RESP, valid during the call, which never comes from inside a call to send.
   virtual void OnReply(uint32_t tag, std::string_view reply) = 0;
-  // False while its client is behind with reading.
-  virtual bool HasRoom() const { return true; }
+  virtual ReplyRoom room() const = 0;
+  // Its next reply is held up, and needs this much room. Called at every retry.
+  virtual void NeedRoom(ReplyRoom needed) = 0;
   // False if this reply would only be kept until an earlier one comes.
-  virtual bool IsNext(uint32_t /*tag*/) const { return true; }
+  virtual bool IsNext(uint32_t tag) const = 0;
   // Nobody will read its replies.
-  virtual bool IsGone() const { return false; }
+  virtual bool IsGone() const = 0;
 };
 
 // A request that has no reply yet.
@@ -53,7 +63,7 @@ class WorkerChannel final : private OutboundLink::Handler {
     virtual void OnChannelReady() = 0;
   };
 
-  WorkerChannel(const Caller& caller, Endpoint endpoint, Owner& owner);
+  WorkerChannel(const Caller& caller, Endpoint endpoint, const MemoryBudget& memory, Owner& owner);
 
   // Whether requests can be added now; dials if need be. Within one call from the loop, the answer
   // does not change.
@@ -94,6 +104,7 @@ class WorkerChannel final : private OutboundLink::Handler {
   using Batches = std::map<uint64_t, std::unique_ptr<Batch>>;
 
   bool CanOpen();
+  void EndCongestion();
   void StartRun();
   void Flush();
   Batches::iterator NextAfter(Batches::iterator batch);
@@ -102,6 +113,7 @@ class WorkerChannel final : private OutboundLink::Handler {
   bool OnMessage(MessageType type, std::string_view body) override;
   void OnLost() override;
 
+  const MemoryBudget& memory_;
   Owner& owner_;
   OutboundLink link_;
   std::unique_ptr<Batch> open_;
@@ -109,6 +121,8 @@ class WorkerChannel final : private OutboundLink::Handler {
   Batches sent_;
   uint64_t last_batch_id_ = 0;
   size_t usual_reply_bytes_ = 0;  // The mean of the latest replies.
+  // Its backlog was too long. Remembered, since another thread may shorten it at any moment.
+  bool congested_ = false;
   EndOfTurn flush_;
 };
 

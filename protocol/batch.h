@@ -28,6 +28,8 @@ struct RequestHeader {
   static constexpr uint8_t kStartsRun = 2;
   // The router is short of memory: postpone it if its run's replies would pass kSmallReplyBytes.
   static constexpr uint8_t kSmallReplies = 4;
+  // The router has set memory aside for this reply, which may be as large as its limit.
+  static constexpr uint8_t kLargeReply = 8;
 
   CommandId command = 0;
   Slot slot = 0;
@@ -38,8 +40,10 @@ struct RequestHeader {
 };
 static_assert(sizeof(RequestHeader) == 6);
 
-inline RequestHeader HeaderFor(const CommandSpec& spec, Slot slot, uint8_t database, Resp resp) {
-  return {spec.id(), slot, database, resp == Resp::kV3 ? RequestHeader::kResp3 : uint8_t{0}};
+inline RequestHeader HeaderFor(const CommandSpec& spec, Slot slot, uint8_t database, Resp resp,
+                               uint8_t flags = 0) {
+  if (resp == Resp::kV3) flags |= RequestHeader::kResp3;
+  return {spec.id(), slot, database, flags};
 }
 
 // The command's name is left out.

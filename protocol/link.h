@@ -1,6 +1,8 @@
 #pragma once
 
-// The peer protocol's framing: message = size:u32 type:u8 body, where `size` counts the body.
+// The peer protocol's framing. `size` counts the body. Inside a process there are no checksums.
+//
+//   message = size:u32 type:u8 header_checksum:u32 body_checksum:u64 body
 
 #include <memory>
 #include <string>
@@ -46,11 +48,9 @@ class Link final : private Stream::Handler {
   template <typename Encode>
   void Send(MessageType type, Encode encode) {
     const size_t start = out_.size();
-    out_.Commit(out_.Reserve(kHeaderBytes) + kHeaderBytes);
+    out_.Commit(out_.Reserve(header_bytes_) + header_bytes_);
     encode(out_);
-    const auto size = static_cast<uint32_t>(out_.size() - start - kHeaderBytes);
-    PutFixed(PutFixed(out_.data() + start, size), type);
-    flush_.Request();
+    Seal(start, type);
   }
 
   size_t backlog() const { return stream_->backlog(); }
@@ -58,7 +58,8 @@ class Link final : private Stream::Handler {
   size_t unsent() const { return backlog() + out_.size(); }
 
  private:
-  static constexpr size_t kHeaderBytes = 5;
+  static constexpr size_t kBareHeaderBytes = 5;
+  static constexpr size_t kCheckedHeaderBytes = kBareHeaderBytes + 12;
   // So that a stranger who has dialled the wrong port is turned away at once.
   static constexpr size_t kMaxFirstMessageBytes = 1024;
   // With this much to send, the next message waits until it has left, still warm in the cache.
@@ -67,11 +68,15 @@ class Link final : private Stream::Handler {
   void OnData(std::string_view bytes) override;
   void OnEnd() override { Close("closed by the other side"); }
   void OnError(std::string_view reason) override { Close(reason); }
+  bool checked() const { return header_bytes_ == kCheckedHeaderBytes; }
+  void Seal(size_t start, MessageType type);
   void Flush();
+  void CloseDamaged();
   void Close(std::string_view reason);
 
   std::unique_ptr<Stream> stream_;
   Handler& handler_;
+  const size_t header_bytes_;
   Buffer in_;
   Buffer out_;
   size_t message_limit_ = kMaxFirstMessageBytes;

@@ -7,15 +7,10 @@
 #include "base/coding.h"
 #include "base/logging.h"
 #include "protocol/inline_words.h"
-#include "protocol/limits.h"
 #include "protocol/numbers.h"
 
 namespace ridge {
 namespace {
-
-// The most scratch memory that a connection keeps between commands.
-constexpr size_t kKeptWords = 1024;
-constexpr size_t kKeptInlineBytes = 4096;
 
 constexpr size_t kShortestHeaderBytes = 4;  // "$0\r\n"
 constexpr size_t kShortestBulkBytes = kShortestHeaderBytes + 2;
@@ -42,22 +37,19 @@ bool IsLineEnd(const char* at) { return LoadFixed<uint16_t>(at) == ('\r' | '\n' 
 }  // namespace
 
 RequestParser::Outcome RequestParser::Parse(std::string_view input) {
-  if (args_.size() > kKeptWords) [[unlikely]] {
-    args_ = std::vector<std::string_view>();
-  }
   if (!resuming_ && TakeWholeArray(input)) [[likely]] {
     return Outcome::kCommand;
   }
   return ParseInSteps(input);
 }
 
-// Accepts exactly the complete, well-formed arrays that are not empty, and leaves it to the slower
-// steps to say what is the matter with anything else.
+// Accepts exactly the complete, well-formed arrays that are neither empty nor too large, and leaves
+// it to the slower steps to say what is the matter with anything else.
 bool RequestParser::TakeWholeArray(std::string_view input) {
   const char* at = input.data();
   const char* const end = at + input.size();
   size_t count = 0;
-  if (!TakeLength(at, end, '*', kMaxArguments, count)) return false;
+  if (!TakeLength(at, end, '*', max_words_, count)) return false;
   if (count == 0 || count * kShortestBulkBytes > static_cast<size_t>(end - at)) return false;
   args_.resize(count);
   for (std::string_view& word : args_) {
@@ -68,16 +60,34 @@ bool RequestParser::TakeWholeArray(std::string_view input) {
     at += size + 2;
   }
   consumed_ = at - input.data();
-  return true;
+  return consumed_ + count * kWordBytes <= max_bytes_;
 }
 
 [[gnu::noinline]] RequestParser::Outcome RequestParser::ParseInSteps(std::string_view input) {
-  if (unquoted_.capacity() > kKeptInlineBytes) std::string().swap(unquoted_);
   if (input.empty()) return Outcome::kNeedMore;
-  const Outcome outcome = input[0] == '*' ? CheckArray(input) : ParseInline(input);
-  resuming_ = outcome == Outcome::kNeedMore;
+  const bool array = progress_.words_left > 0 || input[0] == '*';
+  const Outcome outcome = array ? CheckArray(input) : ParseInline(input);
+  wanted_ = 0;
+  resuming_ = outcome == Outcome::kNeedMore || outcome == Outcome::kTooLarge;
   if (!resuming_) progress_ = {};
+  if (outcome == Outcome::kTooLarge) Discard();
+  if (outcome != Outcome::kNeedMore) return outcome;
+  if (progress_.discarding && (progress_.next > 0 || progress_.body_bytes > 0))
+    return DiscardChecked(input);
+  wanted_ = std::max(input.size() + 1, progress_.next + (progress_.body_bytes + 1));
   return outcome;
+}
+
+// Takes all but the header line or end of line that has yet to be checked.
+RequestParser::Outcome RequestParser::DiscardChecked(std::string_view input) {
+  consumed_ = std::exchange(progress_.next, 0);
+  if (progress_.body_bytes > 0) {
+    const int64_t arrived = std::min<int64_t>(progress_.body_bytes, input.size() - consumed_);
+    progress_.body_bytes -= arrived;
+    consumed_ += arrived;
+  }
+  args_.clear();
+  return Outcome::kCommand;
 }
 
 // Stores no word until the last has arrived, so an incomplete command costs no memory here.
@@ -93,10 +103,11 @@ RequestParser::Outcome RequestParser::CheckArray(std::string_view input) {
       consumed_ = progress_.next;
       return Outcome::kCommand;
     }
-    progress_.words_left = *count;
+    progress_.words = progress_.words_left = *count;
   }
   for (; progress_.words_left > 0; --progress_.words_left) {
     if (progress_.body_bytes < 0) {
+      if (IsTooLarge(progress_.next)) return Outcome::kTooLarge;
       const Outcome header = TakeHeader(input, '$', "too big bulk count string", line);
       if (header != Outcome::kCommand) return header;
       const std::optional<int64_t> size = ParseInteger(line.substr(1));
@@ -104,11 +115,13 @@ RequestParser::Outcome RequestParser::CheckArray(std::string_view input) {
       progress_.body_bytes = *size;
     }
     const size_t body_end = progress_.next + progress_.body_bytes;
+    if (IsTooLarge(body_end + 2)) return Outcome::kTooLarge;
     if (input.size() < body_end + 2) return Outcome::kNeedMore;
     if (!IsLineEnd(input.data() + body_end)) return Fail(kBadLineEnd);
     progress_.next = body_end + 2;
     progress_.body_bytes = -1;
   }
+  if (progress_.discarding) return DiscardChecked(input);
   RIDGE_CHECK(TakeWholeArray(input));
   return Outcome::kCommand;
 }

@@ -1,12 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <string>
 
 #include "base/clock.h"
 #include "base/memory_budget.h"
+#include "protocol/errors.h"
+#include "protocol/limits.h"
 #include "protocol/reply_writer.h"
+#include "proxy/memory_line.h"
 
 namespace ridge {
 
@@ -41,6 +45,21 @@ struct ServerInfo {
   std::atomic<uint64_t> connections_received = 0;
   std::atomic<int64_t> clients = 0;
   std::atomic<uint64_t> commands = 0;
+  MemoryLine line;
+
+  // The fixed limits, or less if memory is short.
+  size_t output_pause() const {
+    return std::min(output_pause_bytes, memory.max_message_bytes() / 2);
+  }
+  size_t input_limit() const {
+    // Input is read up to a round and one read ahead.
+    return std::min(input_limit_bytes, memory.max_message_bytes() + (size_t{2} << 20));
+  }
+  size_t reply_limit() const { return std::min(kMaxReplyBytes, memory.max_message_bytes()); }
+  std::string reply_too_large() const {
+    return reply_limit() < kMaxReplyBytes ? TooLargeForMemory("reply", reply_limit())
+                                          : std::string(kReplyTooLarge);
+  }
 };
 
 }  // namespace ridge

@@ -41,14 +41,14 @@ Dispatcher::Result Dispatcher::RouteByKeys(const CommandSpec& spec, Args args) {
   }
   if (several_shards) return StartFanOut(spec, args);
   if (several_slots && replies_.awaited() > 0) return Result::kNotYet;
-  shards_.Send(HeaderFor(spec, slot, connection_.database, connection_.resp), args, sink_,
+  shards_.Send(HeaderFor(spec, slot, connection_.database, connection_.resp, flags_), args, sink_,
                replies_.Expect());
   return several_slots ? Result::kStartedAlone : Result::kStarted;
 }
 
 Dispatcher::Result Dispatcher::StartFanOut(const CommandSpec& spec, Args args) {
   if (replies_.awaited() > 0) return Result::kNotYet;
-  if (!fan_out_) fan_out_ = std::make_unique<FanOut>(shards_, connection_, sink_);
+  if (!fan_out_) fan_out_ = std::make_unique<FanOut>(shards_, server_, connection_, sink_);
   fan_out_->Start(FindRouterBinding(spec.id()).fan_out, CallFor(spec, args), replies_.Expect());
   return Result::kStartedAlone;
 }
@@ -64,7 +64,7 @@ void Dispatcher::Fail(std::string_view error) {
 
 void Dispatcher::AnswerWithScratch() {
   sink_.OnReply(replies_.Expect(), scratch_.view());
-  scratch_.Clear(size_t{1} << 10);
+  scratch_.Clear(256);
 }
 
 }  // namespace ridge

@@ -18,7 +18,7 @@ class Dispatcher {
 
   // Replies go to `sink`, under tags from `replies`.
   Dispatcher(ShardClient& shards, const ServerInfo& server, const Clock& clock,
-             Connection& connection, ReplyQueue& replies, ReplySink& sink)
+             Connection& connection, ReplyQueue& replies, ClientSink& sink)
       : shards_(shards),
         server_(server),
         clock_(clock),
@@ -26,6 +26,11 @@ class Dispatcher {
         replies_(replies),
         sink_(sink) {}
 
+  // For the commands that follow.
+  void StartRound(ReplyRoom room) {
+    flags_ = room == ReplyRoom::kSmall ? RequestHeader::kSmallReplies : 0;
+    shards_.StartTimeout();
+  }
   // `args` are not empty.
   Result Dispatch(Args args);
   void Fail(std::string_view error);
@@ -41,7 +46,8 @@ class Dispatcher {
   const Clock& clock_;
   Connection& connection_;
   ReplyQueue& replies_;
-  ReplySink& sink_;
+  ClientSink& sink_;
+  uint8_t flags_ = 0;
   Buffer scratch_;
   std::unique_ptr<FanOut> fan_out_;
 };

@@ -3,18 +3,33 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
-#include "protocol/errors.h"
 #include "protocol/reply_reader.h"
 
 namespace ridge {
+namespace {
+
+bool SaysNotApplied(std::string_view reply) {
+  return std::ranges::any_of(std::array{"-TRYAGAIN ", "-NOSPACE ", "-IOERR ", "-OOM "},
+                             [&](const char* code) { return reply.starts_with(code); });
+}
+
+}  // namespace
 
 void FanOut::Start(Handler handler, const RouterCall& call, uint32_t tag) {
   tag_ = tag;
   writes_ = false;
   reply_bytes_ = 0;
+  BeginStep();
   handler(*this, call);
   EndStep();
+}
+
+void FanOut::BeginStep() {
+  next_tag_ = 0;
+  step_room_ = room();
+  shards_.StartTimeout();
 }
 
 uint32_t FanOut::Expect() {
@@ -26,8 +41,11 @@ uint32_t FanOut::Expect() {
 void FanOut::Send(Slot slot, Args args) {
   const CommandSpec& spec = *FindCommand(args.front());
   writes_ |= spec.Has(kWrite);
-  shards_.Send(HeaderFor(spec, slot, connection_.database, connection_.resp), args, *this,
-               Expect());
+  const RequestHeader header =
+      HeaderFor(spec, slot, connection_.database, connection_.resp,
+                step_room_ == ReplyRoom::kSmall ? RequestHeader::kSmallReplies : 0);
+  step_room_ == ReplyRoom::kNone ? shards_.SendLater(header, args, *this, Expect())
+                                 : shards_.Send(header, args, *this, Expect());
 }
 
 void FanOut::Ask(Endpoint endpoint, std::string_view command) {
@@ -44,7 +62,8 @@ bool FanOut::FailOnError(const Replies& replies) {
   const auto error = std::ranges::find_if(replies, ReplyReader::IsError);
   const bool wrote = std::exchange(writes_, false);
   if (error == replies.end()) return false;
-  if (wrote && std::ranges::count(replies, *error) != std::ssize(replies)) {
+  if (wrote && std::ranges::count(replies, *error) != std::ssize(replies) &&
+      !std::ranges::all_of(replies, SaysNotApplied)) {
     reply().Error("UNCERTAIN the command may have been applied in part; one shard answered: " +
                   error->substr(1, error->size() - 3));
   } else {
@@ -55,19 +74,27 @@ bool FanOut::FailOnError(const Replies& replies) {
 
 void FanOut::OnReply(uint32_t tag, std::string_view reply) {
   reply_bytes_ += reply.size();
-  replies_[tag] =
-      reply_bytes_ <= kMaxReplyBytes ? std::string(reply) : fmt::format("-{}\r\n", kReplyTooLarge);
+  if (reply_bytes_ <= server_.reply_limit()) {
+    replies_[tag] = reply;
+    client_.OnGathered(reply_bytes_);
+  } else {
+    replies_[tag] = fmt::format("-{}\r\n", server_.reply_too_large());
+  }
+  while (next_tag_ < replies_.size() && !replies_[next_tag_].empty()) ++next_tag_;
   if (--awaited_ > 0) return;
-  Replies replies = std::exchange(replies_, {});
-  shards_.StartTimeout();
-  std::exchange(next_, nullptr)(replies);
+  {
+    Replies replies = std::exchange(replies_, {});
+    BeginStep();
+    std::exchange(next_, nullptr)(replies);
+  }
   EndStep();
 }
 
 void FanOut::EndStep() {
   if (awaited_ > 0) return;
+  client_.OnGathered(0);
   client_.OnReply(tag_, reply_.view());
-  reply_.Clear(size_t{4} << 10);
+  reply_.Clear(256);
 }
 
 int64_t SumOf(const FanOut::Replies& replies) {

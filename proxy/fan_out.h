@@ -10,6 +10,13 @@
 
 namespace ridge {
 
+// Where a client's replies go.
+class ClientSink : public ReplySink {
+ public:
+  // A fan-out now holds this much for the reply that it has yet to give.
+  virtual void OnGathered(size_t bytes) = 0;
+};
+
 // One command that the router carries out in steps, each of which asks some shards and then looks
 // at all their replies. The command ends with the first step that asks nothing, which writes the
 // reply. One object serves a client's commands in turn.
@@ -19,8 +26,9 @@ class FanOut final : private ReplySink {
   using Step = absl::AnyInvocable<void(Replies&)>;
   using Handler = void (*)(FanOut&, const RouterCall&);
 
-  FanOut(ShardClient& shards, const Connection& connection, ReplySink& client)
-      : shards_(shards), connection_(connection), client_(client) {}
+  FanOut(ShardClient& shards, const ServerInfo& server, const Connection& connection,
+         ClientSink& client)
+      : shards_(shards), server_(server), connection_(connection), client_(client) {}
 
   // Runs `handler` as the first step. The reply goes to the client under `tag`, perhaps at once.
   void Start(Handler handler, const RouterCall& call, uint32_t tag);
@@ -40,15 +48,24 @@ class FanOut final : private ReplySink {
  private:
   uint32_t Expect();
   void OnReply(uint32_t tag, std::string_view reply) override;
+  ReplyRoom room() const override { return client_.room(); }
+  void NeedRoom(ReplyRoom needed) override { client_.NeedRoom(needed); }
+  bool IsNext(uint32_t tag) const override { return tag == next_tag_; }
+  // A write that has begun in some shards goes on in the others.
+  bool IsGone() const override { return !writes_ && client_.IsGone(); }
+  void BeginStep();
   void EndStep();
   bool FailOnError(const Replies& replies);
 
   ShardClient& shards_;
+  const ServerInfo& server_;
   const Connection& connection_;
-  ReplySink& client_;
+  ClientSink& client_;
   uint32_t tag_ = 0;
   Replies replies_;
   size_t awaited_ = 0;
+  uint32_t next_tag_ = 0;  // The first with no reply.
+  ReplyRoom step_room_ = ReplyRoom::kNone;
   size_t reply_bytes_ = 0;  // From all steps. Past the limit, errors take the replies' place.
   bool writes_ = false;     // This step does.
   Step next_;

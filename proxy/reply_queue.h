@@ -27,11 +27,22 @@ class ReplyQueue {
   // Commands whose replies are not in ready() yet.
   size_t awaited() const { return expected_ - next_; }
   bool IsNext(uint32_t tag) const { return tag == next_; }
+  // For a tag that has just been put: its reply is in ready().
+  bool HasPassed(uint32_t tag) const { return tag < next_ || expected_ == 0; }
   // Replies that are next in order. The caller takes them out.
   Buffer& ready() { return ready_; }
   const Buffer& ready() const { return ready_; }
   // Bytes kept for replies that came before their turn.
   size_t early_bytes() const { return early_bytes_.size() - taken_bytes_; }
+  size_t bytes() const { return ready_.size() + early_bytes(); }
+
+  // Gives back the memory past `keep_bytes` of each part that is empty.
+  void Trim(size_t keep_bytes) {
+    ready_.Trim(keep_bytes);
+    if (!early_.empty()) return;
+    early_bytes_.Clear(keep_bytes);
+    if (early_.capacity() * sizeof(Span) > keep_bytes) early_ = std::vector<Span>();
+  }
 
  private:
   static constexpr size_t kKeepBytes = size_t{16} << 10;

@@ -1,19 +1,37 @@
 #include "proxy/router.h"
 
 namespace ridge {
+namespace {
+
+// Sessions that wait for memory are woken a few at a time, since few of them will get it.
+constexpr size_t kWakesPerRelief = 16;
+constexpr size_t kWakesPerTick = 256;
+
+}  // namespace
 
 Router::Router(Loop& loop, Dialer& dialer, ServerInfo& server)
     : loop_(loop),
       server_(server),
-      shards_(loop, dialer, server.request_timeout),
-      ticker_(loop.Every(ShardClient::kRetryEvery, [this] {
-        shards_.Tick();
-        ForEachOf(to_flush_, &Session::FlushOverdue);
-      })) {}
+      shards_(loop, dialer, server.memory, server.request_timeout),
+      memory_(server, [this] { relieve_.Request(); }),
+      relieve_(loop, [this] { WakeSome(kWakesPerRelief); }),
+      ticker_(loop.Every(ShardClient::kRetryEvery, [this] { Tick(); })) {}
+
+void Router::Tick() {
+  shards_.Tick();
+  memory_.Refresh();
+  ForEachOf(to_flush_, &Session::FlushOverdue);
+  WakeSome(kWakesPerTick);
+  since_watch_ += ShardClient::kRetryEvery;
+  if (since_watch_ < ClientWatch::kEvery) return;
+  since_watch_ = {};
+  if (memory_.held() < memory_.share()) return;
+  for (const auto& [id, session] : sessions_) session->Watch();
+}
 
 void Router::Accept(std::unique_ptr<Stream> client) {
   SessionHost& host = *this;
-  auto session = std::make_unique<Session>(host, loop_, shards_, server_, std::move(client));
+  auto session = std::make_unique<Session>(host, loop_, shards_, memory_, std::move(client));
   const uint64_t id = session->id();
   sessions_.emplace(id, std::move(session));
 }
@@ -27,10 +45,23 @@ void Router::ResumeLater(Session& session) {
   to_resume_.push_back(session.id());
 }
 
-void Router::ForEachOf(std::vector<uint64_t>& ids, void (Session::*call)()) {
-  for (const uint64_t id : std::exchange(ids, {})) {
-    if (const auto found = sessions_.find(id); found != sessions_.end()) (*found->second.*call)();
+Task Router::WakerOf(Session& session) {
+  return [this, id = session.id()] { loop_.Post([this, id] { Call(id, &Session::Wake); }); };
+}
+
+void Router::WakeSome(size_t most) {
+  for (; most > 0 && !to_wake_.empty() && !memory_.crowded(); --most) {
+    Call(to_wake_.front(), &Session::Uncrowded);
+    to_wake_.pop_front();
   }
+}
+
+void Router::Call(uint64_t id, void (Session::*call)()) {
+  if (const auto found = sessions_.find(id); found != sessions_.end()) (*found->second.*call)();
+}
+
+void Router::ForEachOf(std::vector<uint64_t>& ids, void (Session::*call)()) {
+  for (const uint64_t id : std::exchange(ids, {})) Call(id, call);
 }
 
 }  // namespace ridge

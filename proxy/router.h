@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <deque>
 #include <memory>
 #include <vector>
 
@@ -27,16 +28,25 @@ class Router final : private SessionHost {
  private:
   void ResumeLater(Session& session) override;
   void FlushLater(Session& session) override { to_flush_.push_back(session.id()); }
+  void WakeWhenUncrowded(Session& session) override { to_wake_.push_back(session.id()); }
+  Task WakerOf(Session& session) override;
   void Finished(Session& session) override { sessions_.erase(session.id()); }
 
+  void Tick();
+  void WakeSome(size_t most);
+  void Call(uint64_t id, void (Session::*call)());
   void ForEachOf(std::vector<uint64_t>& ids, void (Session::*call)());
 
   Loop& loop_;
   ServerInfo& server_;
   ShardClient shards_;
+  RouterMemory memory_;
+  EndOfTurn relieve_;
   absl::flat_hash_map<uint64_t, std::unique_ptr<Session>> sessions_;
   std::vector<uint64_t> to_resume_;
   std::vector<uint64_t> to_flush_;
+  std::deque<uint64_t> to_wake_;
+  Duration since_watch_{0};
   std::unique_ptr<Subscription> ticker_;
 };
 

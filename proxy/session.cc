@@ -5,25 +5,30 @@
 namespace ridge {
 namespace {
 
-// Replies past this size are written without waiting for the rest of their round.
 constexpr size_t kFlushBytes = size_t{64} << 10;
-// The buffer memory that an idle connection may keep.
-constexpr size_t kIdleBytes = size_t{16} << 10;
+// What a command in flight takes besides its bytes: its ticket, and its place among the replies.
+constexpr size_t kCommandBytes = 64;
+// Replies that wait behind an earlier one may come to this many of the largest.
+constexpr size_t kMaxEarlyReplies = 2;
 
 }  // namespace
 
-Session::Session(SessionHost& host, Loop& loop, ShardClient& shards, ServerInfo& server,
+Session::Session(SessionHost& host, Loop& loop, ShardClient& shards, RouterMemory& memory,
                  std::unique_ptr<Stream> stream)
     : host_(host),
       shards_(shards),
-      server_(server),
+      memory_(memory),
+      server_(memory.server()),
+      clock_(loop.clock()),
+      claim_(memory),
       stream_(std::move(stream)),
-      connection_{.id = ++server.connections_received, .opened_at = loop.clock().Now()},
-      dispatcher_(shards, server, loop.clock(), connection_, replies_, *this),
+      connection_{.id = ++server_.connections_received, .opened_at = clock_.Now()},
+      parser_(server_.memory.max_message_bytes()),
+      dispatcher_(shards, server_, clock_, connection_, replies_, *this),
       advance_(loop, [this] { Advance(); }) {
   stream_->Start(*this);
   connection_.address = stream_->peer_name();
-  if (++server.clients > ServerInfo::kMaxClients) {
+  if (++server_.clients > ServerInfo::kMaxClients) {
     dispatcher_.Fail("ERR max number of clients reached");
     connection_.quitting = true;
   }
@@ -32,17 +37,23 @@ Session::Session(SessionHost& host, Loop& loop, ShardClient& shards, ServerInfo&
 void Session::OnData(std::string_view bytes) {
   if (connection_.quitting) return;
   input_is_partial_ = false;
-  if (input_.empty() && CanStartRound()) {
+  watch_.Received(bytes.size());
+  if (const ReplyRoom room = input_.empty() ? RoomForRound() : ReplyRoom::kNone;
+      room != ReplyRoom::kNone) {
     turn_commands_ = 0;
-    bytes.remove_prefix(RunRound(bytes));
-    if (bytes.empty()) return;
+    bytes.remove_prefix(RunRound(bytes, room));
+    if (bytes.empty()) return Account();
   }
-  if (input_.size() + bytes.size() > server_.input_limit_bytes) {
+  if (input_.size() + bytes.size() > server_.input_limit()) {
     return CloseBecause(fmt::format("more than {} bytes of its commands are waiting{}",
-                                    server_.input_limit_bytes,
-                                    HasRoom() ? "" : ", and it is not reading its replies"));
+                                    server_.input_limit(),
+                                    unsent() > 0 ? ", and it is not reading its replies" : ""));
   }
+  // Growing by steps would copy a large command.
+  if (claim_.first() && parser_.wanted() > input_.size())
+    input_.Reserve(parser_.wanted() - input_.size());
   input_.Append(bytes);
+  Account();
   advance_.Request();
 }
 
@@ -51,21 +62,28 @@ void Session::OnEnd() {
   advance_.Request();
 }
 
-bool Session::HasRoom() const {
-  return !stream_ || stream_->backlog() + replies_.ready().size() < server_.output_pause_bytes;
+void Session::OnDrained() {
+  watch_.Drained();
+  Wake();
 }
 
-bool Session::CanStartRound() const {
-  return replies_.awaited() == 0 && !connection_.quitting && !resuming_later_ && HasRoom();
+ReplyRoom Session::RoomForRound() const {
+  const bool can_start =
+      replies_.awaited() == 0 && !connection_.quitting && !resuming_later_ && !WaitsForCache();
+  return can_start ? room() : ReplyRoom::kNone;
 }
 
 // Returns how many bytes of `input` it ran.
-size_t Session::RunRound(std::string_view input) {
-  shards_.StartTimeout();
+size_t Session::RunRound(std::string_view input, ReplyRoom room) {
+  const bool small = room == ReplyRoom::kSmall;
+  const size_t most_commands = small ? memory_.share() / kCommandBytes : kRoundCommands;
+  round_limit_ = small ? memory_.share() : kRoundBytes;
+  flush_bytes_ = small ? memory_.share() : kFlushBytes;
+  dispatcher_.StartRound(room);
   round_cut_short_ = false;
   size_t used = 0;
   size_t commands = 0;
-  while (commands < kRoundCommands && used < kRoundBytes && !round_cut_short_ &&
+  while (commands < most_commands && used < round_limit_ && !round_cut_short_ &&
          !connection_.quitting) {
     const auto outcome =
         used < input.size() ? parser_.Parse(input.substr(used)) : RequestParser::Outcome::kNeedMore;
@@ -73,10 +91,12 @@ size_t Session::RunRound(std::string_view input) {
       input_is_partial_ = true;
       break;
     }
-    if (outcome == RequestParser::Outcome::kError) {
-      dispatcher_.Fail(parser_.error());
-      connection_.quitting = true;
-      break;
+    if (outcome != RequestParser::Outcome::kCommand) [[unlikely]] {
+      connection_.quitting = outcome == RequestParser::Outcome::kError;
+      dispatcher_.Fail(connection_.quitting
+                           ? parser_.error()
+                           : TooLargeForMemory("command", server_.memory.max_message_bytes()));
+      continue;
     }
     if (!parser_.args().empty()) {
       const Dispatcher::Result result = dispatcher_.Dispatch(parser_.args());
@@ -88,47 +108,69 @@ size_t Session::RunRound(std::string_view input) {
   }
   turn_commands_ += commands + used * kRoundCommands / kRoundBytes;
   server_.commands.fetch_add(commands, std::memory_order_relaxed);
+  round_bytes_ =
+      replies_.awaited() == 0 ? 0 : used + commands * kCommandBytes + parser_.scratch_bytes();
+  parser_.Trim(memory_.keep_bytes());
+  // What was discarded gets no reply that would say so.
+  if (used > 0 && replies_.awaited() == 0) {
+    claim_.set_served(true);
+    advance_.Request();
+  }
   return used;
 }
 
 void Session::OnReply(uint32_t tag, std::string_view reply) {
   // A client that is gone needs no replies, only their count.
   replies_.Put(tag, stream_ ? reply : reply.substr(0, 1));
-  if (replies_.awaited() == 0 || replies_.ready().size() >= kFlushBytes ||
-      replies_.early_bytes() > kMaxEarlyBytes) {
+  if (replies_.bytes() >= flush_bytes_) [[unlikely]] {
+    round_limit_ = 0;  // The router's own replies come while a round is being started.
+    if (replies_.HasPassed(tag)) claim_.set_served(true);
+    Account();
     advance_.Request();
-  } else if (!std::exchange(flushing_later_, true)) {
-    host_.FlushLater(*this);
+  } else if (replies_.awaited() > 0) {
+    FlushLater();
+  } else {
+    claim_.set_served(true);
+    advance_.Request();
   }
 }
 
 void Session::Advance() {
-  if (stream_ && replies_.early_bytes() > kMaxEarlyBytes) {
+  const size_t max_early_bytes = kMaxEarlyReplies * server_.reply_limit();
+  if (stream_ && replies_.early_bytes() > max_early_bytes) {
     CloseBecause(fmt::format("more than {} bytes of its replies wait behind an earlier one",
-                             kMaxEarlyBytes));
+                             max_early_bytes));
   }
   // One write for a whole pipeline, even if it takes several rounds.
   const bool more_to_run = !input_.empty() && !input_is_partial_ && !connection_.quitting;
   const bool round_over = replies_.awaited() == 0;
-  if ((round_over && !(more_to_run && round_cut_short_)) || replies_.ready().size() >= kFlushBytes)
+  if ((round_over && !(more_to_run && round_cut_short_)) || replies_.ready().size() >= flush_bytes_)
     Flush();
+  if (round_over) round_bytes_ = 0;
+  Account();
+  if (claim_.in_line()) {
+    claim_.Review();
+    if (!round_over) shards_.RetrySoon();
+  }
 
-  if (more_to_run && CanStartRound()) {
+  if (const ReplyRoom room = more_to_run ? RoomForRound() : ReplyRoom::kNone;
+      room != ReplyRoom::kNone) {
     if (turn_commands_ >= kRoundCommands) {
       resuming_later_ = true;
       host_.ResumeLater(*this);
     } else {
-      input_.Consume(RunRound(input_.view()));
-      if (input_.empty()) input_.Clear(kIdleBytes);
+      input_.Consume(RunRound(input_.view(), room));
+      const size_t reserved = claim_.first() ? 2 * parser_.wanted() : 0;
+      input_.Trim(memory_.keep_bytes() + reserved);
+      Account();
       advance_.Request();
     }
   } else if (round_over && !more_to_run && (connection_.quitting || input_ended_)) {
     if (!stream_ || stream_->backlog() == 0) return host_.Finished(*this);
   }
   if (!stream_) return;
-  if (!replies_.ready().empty() && !std::exchange(flushing_later_, true)) host_.FlushLater(*this);
-  // A client that is not reading may be stuck in a write, so its commands are taken in regardless.
-  stream_->PauseReading(!input_is_partial_ && input_.size() >= kRoundBytes && HasRoom());
+  if (!replies_.ready().empty()) FlushLater();
+  PaceInput();
 }
 
 void Session::Resume() {
@@ -137,16 +179,22 @@ void Session::Resume() {
   advance_.Request();
 }
 
+void Session::FlushLater() {
+  if (!std::exchange(flushing_later_, true)) host_.FlushLater(*this);
+}
+
 void Session::FlushOverdue() {
   flushing_later_ = false;
-  if (replies_.ready().empty()) return;
+  if (replies_.ready().empty() && !paused_) return;
   Flush();
   advance_.Request();
 }
 
 void Session::Flush() {
+  watch_.Wrote(replies_.ready().size());
   if (stream_ && !replies_.ready().empty()) stream_->Write(replies_.ready());
-  replies_.ready().Clear(kIdleBytes);
+  replies_.ready().Clear();
+  replies_.Trim(memory_.keep_bytes());
 }
 
 void Session::Drain() {

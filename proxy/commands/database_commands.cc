@@ -44,21 +44,26 @@ struct Walk {
   std::string type;
   bool to_the_end = false;  // For KEYS.
 
-  std::vector<std::string> keys;
+  Buffer keys;  // Still encoded, which takes the least memory.
+  int64_t found = 0;
   int64_t effort = 0;  // Keys asked of shards that had more to give.
 };
 
 void Reply(FanOut& fan_out, Walk& walk) {
-  if (walk.to_the_end) {
-    // A forgotten handle repeats keys, which SCAN allows and KEYS does not.
-    std::ranges::sort(walk.keys);
-    walk.keys.erase(std::ranges::unique(walk.keys).begin(), walk.keys.end());
-  } else {
+  if (!walk.to_the_end) {
     fan_out.reply().Array(2);
     fan_out.reply().Bulk(std::to_string(walk.cursor));
+    fan_out.reply().Array(walk.found);
+    return fan_out.reply().Raw(walk.keys.view());
   }
-  fan_out.reply().Array(walk.keys.size());
-  for (const std::string& key : walk.keys) fan_out.reply().Bulk(key);
+  // A forgotten handle repeats keys, which SCAN allows and KEYS does not.
+  std::vector<std::string_view> keys(walk.found);
+  ReplyReader reader(walk.keys.view());
+  for (std::string_view& key : keys) key = reader.Bulk();
+  std::ranges::sort(keys);
+  keys.erase(std::ranges::unique(keys).begin(), keys.end());
+  fan_out.reply().Array(keys.size());
+  for (const std::string_view key : keys) fan_out.reply().Bulk(key);
 }
 
 // Goes on past shards with few keys, so that a small database takes one SCAN as it does in Redis.
@@ -74,10 +79,10 @@ void Continue(FanOut& fan_out, Walk walk) {
     reader.Number();
     walk.cursor = reader.Number();
     if (const bool shard_ended = reader.Number() != 0; !shard_ended) walk.effort += step;
-    for (int64_t left = reader.Number(); left > 0; --left) walk.keys.emplace_back(reader.Bulk());
+    walk.found += reader.Number();
+    walk.keys.Append(reader.rest());
 
-    const bool enough =
-        !walk.to_the_end && std::max(walk.effort, std::ssize(walk.keys)) >= walk.count;
+    const bool enough = !walk.to_the_end && std::max(walk.effort, walk.found) >= walk.count;
     walk.cursor == 0 || enough ? Reply(fan_out, walk) : Continue(fan_out, std::move(walk));
   });
 }

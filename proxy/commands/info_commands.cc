@@ -26,6 +26,14 @@ Fields::value_type Field(std::string name, const Value& value) {
   return {std::move(name), fmt::format("{}", value)};
 }
 
+// Such as "1.50G".
+std::string ForPeople(size_t bytes) {
+  auto size = static_cast<double>(bytes) / 1024;
+  std::string_view units = "KMGT";
+  for (; size >= 1024 && units.size() > 1; units.remove_prefix(1)) size /= 1024;
+  return fmt::format("{:.2f}{}", size, units.front());
+}
+
 // The text of INFO, made of the sections that were asked for.
 class InfoText {
  public:
@@ -55,6 +63,7 @@ class InfoText {
 
 void AddProcessSections(InfoText& info, const RouterCall& call) {
   const ServerInfo& server = call.server;
+  const MemoryBudget& memory = server.memory;
   size_t resident_bytes = 0;
   uv_resident_set_memory(&resident_bytes);
   rusage usage{};
@@ -71,8 +80,14 @@ void AddProcessSections(InfoText& info, const RouterCall& call) {
             Field("uptime_in_seconds", (call.clock.Now() - server.started_at).count() / 1000)});
   info.Add("Clients", {Field("connected_clients", server.clients.load()),
                        Field("maxclients", ServerInfo::kMaxClients)});
-  info.Add("Memory",
-           {Field("used_memory_rss", resident_bytes), Field("maxmemory_policy", "noeviction")});
+  info.Add(
+      "Memory",
+      {Field("used_memory", resident_bytes), Field("used_memory_human", ForPeople(resident_bytes)),
+       Field("used_memory_rss", resident_bytes), Field("maxmemory", memory.ceiling()),
+       Field("maxmemory_human", ForPeople(memory.ceiling())),
+       Field("maxmemory_policy", "noeviction"), Field("ridge_cache_bytes", memory.cached()),
+       Field("ridge_cache_allowance", memory.cache_allowance()),
+       Field("ridge_transit_bytes", memory.transit())});
   info.Add("Persistence", {Field("loading", call.map == nullptr ? 1 : 0)});
   info.Add("Stats", {Field("total_connections_received", server.connections_received.load()),
                      Field("total_commands_processed", server.commands.load())});
@@ -130,11 +145,11 @@ void ConfigGet(const RouterCall& call) {
                      Field("save", ""),
                      Field("databases", kDatabases),
                      Field("maxclients", ServerInfo::kMaxClients),
-                     Field("maxmemory", 0),
+                     Field("maxmemory", call.server.memory.ceiling()),
                      Field("maxmemory-policy", "noeviction"),
                      Field("port", call.server.port),
                      Field("proto-max-bulk-len", kMaxValueBytes),
-                     Field("client-query-buffer-limit", call.server.input_limit_bytes)};
+                     Field("client-query-buffer-limit", call.server.input_limit())};
   std::erase_if(settings, [&](const auto& setting) {
     return std::ranges::none_of(call.args.subspan(2), [&](std::string_view pattern) {
       return GlobMatch(Lowercase(pattern), setting.first);

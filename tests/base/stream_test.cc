@@ -25,10 +25,12 @@ struct End : Stream::Handler {
   void OnEnd() override { ++ends; }
   void OnError(std::string_view reason) override { error = reason; }
   void OnDrained() override { ++drains; }
+  size_t NextReadBytes() override { return most_bytes - received.size(); }
 
   std::unique_ptr<Stream> stream;
   std::string received;
   std::string error;
+  size_t most_bytes = SIZE_MAX;
   int ends = 0;
   int drains = 0;
 };
@@ -95,6 +97,18 @@ TEST_CASE("a pipe holds bytes for a paused reader, and ends after them") {
   CHECK(reader.ends == 1);
 }
 
+TEST_CASE("a pipe's backlog is what its reader has not taken") {
+  UvLoop loop;
+  auto [first, second] = MakePipe(loop, loop);
+  End writer(std::move(first));
+  const End reader(std::move(second));
+  writer.Write("one ");
+  writer.Write("two");
+  CHECK(writer.stream->backlog() == 7);
+  RunUntil(loop, [&] { return reader.received == "one two"; });
+  CHECK(writer.stream->backlog() == 0);
+}
+
 TEST_CASE("a pipe between threads keeps its bytes in order") {
   UvLoop here;
   UvLoop there;
@@ -130,6 +144,17 @@ TEST_CASE_METHOD(TcpPair, "what a paused reader cannot take waits in the backlog
   const bool same = server->received == written;
   CHECK(same);
   CHECK(client->stream->backlog() == 0);
+}
+
+TEST_CASE_METHOD(TcpPair, "a reader gets no more than it asks for") {
+  server->most_bytes = 3;
+  client->Write("one two");
+  RunUntil(loop, [&] { return !server->received.empty(); });
+  RunOneTurn(loop);
+  CHECK(server->received == "one");
+  server->most_bytes = SIZE_MAX;
+  RunUntil(loop, [&] { return server->received == "one two"; });
+  CHECK(server->error.empty());
 }
 
 TEST_CASE_METHOD(TcpPair, "a half-closed connection still carries bytes the other way") {

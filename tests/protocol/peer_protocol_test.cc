@@ -84,6 +84,20 @@ TEST_CASE("an oversized first message closes the link on its header alone") {
   CHECK(receiver.received.empty());
 }
 
+TEST_CASE("damage to any byte of a message closes the link before the message is handled") {
+  const Messages greeting = {{MessageType::kHello, "hello"}};
+  const std::string message = Framed({{MessageType::kBatch, "a few commands"}});
+  for (size_t at = 0; at < message.size(); ++at) {
+    std::string damaged = message;
+    damaged[at] ^= static_cast<char>(1 << at % 8);
+    Peer receiver;
+    receiver.input->OnData(Framed(greeting) + damaged);
+    CAPTURE(at);
+    CHECK((receiver.received == greeting));
+    CHECK(receiver.closings == std::vector<std::string>{"a message was damaged on its way"});
+  }
+}
+
 TEST_CASE("a refused message closes the link once, and nothing follows it") {
   Peer receiver;
   const std::string bytes = Framed({{MessageType::kRefusal, "no"}, {MessageType::kBatch, "more"}});

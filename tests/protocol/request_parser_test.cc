@@ -24,8 +24,9 @@ struct Parsed {
 
 // Feeds `bytes` in pieces of the sizes that `next_size` gives. Each call sees a fresh copy of
 // exactly its input's size, so that a stale pointer or a read past the end shows under a sanitizer.
-Parsed ParseInPieces(std::string_view bytes, const std::function<size_t()>& next_size) {
-  RequestParser parser;
+Parsed ParseInPieces(std::string_view bytes, const std::function<size_t()>& next_size,
+                     size_t max_bytes = SIZE_MAX) {
+  RequestParser parser(max_bytes);
   Parsed parsed;
   size_t arrived = 0;
   while (true) {
@@ -35,6 +36,8 @@ Parsed ParseInPieces(std::string_view bytes, const std::function<size_t()>& next
       parsed.commands.emplace_back(parser.args().begin(), parser.args().end());
       bytes.remove_prefix(parser.consumed());
       arrived -= parser.consumed();
+    } else if (outcome == Outcome::kTooLarge) {
+      parsed.commands.push_back({"too large"});
     } else if (outcome == Outcome::kNeedMore && arrived < bytes.size()) {
       arrived = std::min(bytes.size(), arrived + next_size());
     } else {
@@ -116,7 +119,7 @@ TEST_CASE("the memory of a large command is given back") {
   const std::string bytes = GENERATE(Encode(Words(5000)), std::string(50'000, 'a') + "\n");
   REQUIRE(parser.Parse(bytes) == Outcome::kCommand);
   CHECK(parser.scratch_bytes() >= 50'000);
-  CHECK(parser.Parse("") == Outcome::kNeedMore);
+  parser.Trim(1000);
   CHECK(parser.scratch_bytes() < 1000);
 }
 
@@ -133,6 +136,38 @@ TEST_CASE("any chopping gives the commands that were sent") {
     CAPTURE(round);
     REQUIRE(Parse(bytes) == sent);
     REQUIRE(ParseInPieces(bytes, [&] { return 1 + random() % (1 + round % 40); }) == sent);
+  }
+}
+
+TEST_CASE("a command past the limit is refused by its lengths alone, and none of it is kept") {
+  RequestParser parser(1000);
+  const std::string start = GENERATE("*2\r\n$3\r\nGET\r\n$5000\r\n", "*5000\r\n");
+  REQUIRE(parser.Parse(start) == Outcome::kTooLarge);
+  REQUIRE(parser.Parse(start) == Outcome::kCommand);
+  CHECK(parser.consumed() == start.size());
+  REQUIRE(parser.Parse("$900\r\nabc") == Outcome::kCommand);
+  CHECK(parser.consumed() == 9);
+  CHECK(parser.args().empty());
+}
+
+TEST_CASE("any chopping skips exactly the commands past the limit") {
+  std::mt19937 random(3);
+  for (int round = 0; round < 300; ++round) {
+    const size_t limit = 1 + random() % 700;
+    Parsed expected;
+    std::string bytes;
+    for (int command = 0; command < 5; ++command) {
+      const Words words = RandomWords(random);
+      if (words.empty()) continue;
+      const bool fits = Encode(words).size() + words.size() * RequestParser::kWordBytes <= limit;
+      expected.commands.push_back(fits ? words : Words{"too large"});
+      bytes += Encode(words);
+    }
+    const size_t longest = round % 10 == 0 ? 10'000 : 1 + round % 40;
+    Parsed parsed = ParseInPieces(bytes, [&] { return 1 + random() % longest; }, limit);
+    std::erase(parsed.commands, Words());
+    CAPTURE(round);
+    REQUIRE(parsed == expected);
   }
 }
 

@@ -39,7 +39,7 @@ class SimNode {
   // What the workers gave to on_failure.
   const absl::Status& failure() const { return failure_; }
   int64_t sessions() const;
-  const MemoryBudget& memory() const { return memory_; }
+  MemoryBudget& memory() { return memory_; }
 
  private:
   struct Lane;

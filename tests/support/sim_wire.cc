@@ -37,7 +37,9 @@ void SimWire::Deliver(int side) {
     if (std::exchange(self.owed_end, false)) self.handler->OnEnd();
     return;
   }
-  const size_t most = std::min(self.inbox.size(), SimStream::kWindowBytes);
+  const size_t most =
+      std::min({self.inbox.size(), SimStream::kWindowBytes, self.handler->NextReadBytes()});
+  if (most == 0) return Wake(side);
   const std::string piece(self.inbox.data(),
                           chops_ && scheduler_.OneIn(4) ? 1 + scheduler_.Below(most) : most);
   self.inbox.Consume(piece.size());

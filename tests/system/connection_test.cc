@@ -84,7 +84,10 @@ TEST_CASE("the server describes its commands, its settings and itself") {
   CHECK_THAT(client.Run("shard.flush all"), StartsWith("-ERR unknown command"));
 
   CHECK(client.Run("CONFIG GET append* none") == "[appendonly yes appendfsync always]");
-  CHECK(client.Run("CONFIG GET maxmemory") == "[maxmemory 0]");
+  const std::string ceiling = client.List("CONFIG GET maxmemory").at(1);
+  CHECK(std::stoull(ceiling) >= MemoryBudget::kLeastBytes);
+  CHECK_THAT(client.Run("INFO memory"),
+             Contains("\r\nmaxmemory:" + ceiling + "\r\n") && Contains("\r\nused_memory_human:"));
   CHECK_THAT(client.Run("CONFIG SET save ''"), StartsWith("-ERR unknown subcommand"));
   CHECK_THAT(client.Run("INFO"), Contains(fmt::format("\r\ntcp_port:{}\r\n", store.port())) &&
                                      Contains("\r\nloading:0\r\n") && Contains("# Keyspace"));
@@ -106,7 +109,7 @@ TEST_CASE("a declared length reserves no memory before its bytes come") {
   std::deque<RawClient> clients;
   while (clients.size() < 16) {
     clients.emplace_back(store.port())
-        .Write("PING\r\n*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$536870912\r\n");
+        .Write("PING\r\n*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$134217728\r\n");
     REQUIRE(clients.back().Read(7) == "+PONG\r\n");
   }
   CHECK(Client(store.port()).Run("DBSIZE") == ":0");
