@@ -1,5 +1,6 @@
 #include "node/store/rocks_database.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 #include <rocksdb/snapshot.h>
 
@@ -82,8 +83,9 @@ absl::StatusOr<std::shared_ptr<RocksInstance>> RocksDatabase::Writable() {
   if (writable_) return old;
 
   old->Retire();
-  // Each opening starts a log of RocksDB's own, which stays empty. Failed ones would pile up.
+  // RocksDB's own log, which stays empty, and its temporary files would pile up while this fails.
   RIDGE_RETURN_IF_ERROR(directory_.RemoveEndingIn(".log"));
+  RIDGE_RETURN_IF_ERROR(directory_.RemoveEndingIn(".dbtmp"));
   auto next = std::make_shared<RocksInstance>(shared_, directory_.path());
   RocksInstance::Succeed(*old, next);
   if (const absl::Status opened = OpenChecked(*next, Access::kWrite); !opened.ok()) {
@@ -126,22 +128,22 @@ absl::Status RocksDatabase::Ingest(const std::string& draft, uint64_t freed_byte
 }
 
 absl::Status RocksDatabase::CheckRoom(const RocksInstance& instance, uint64_t bytes,
-                                      bool whole) const {
-  const uint64_t free = directory_.FreeBytes();
+                                      uint64_t freed_bytes, uint64_t reserved_bytes) const {
+  const uint64_t free = std::max(directory_.FreeBytes(), reserved_bytes) - reserved_bytes;
   const uint64_t room = free - std::min(free / 2, kSpareBytes);
+  if (bytes <= room) return absl::OkStatus();
   // A full disk is relieved by merging a store that is mostly garbage.
-  if (bytes <= room || (whole && room > 0 && instance.RowsFitIn(room))) return absl::OkStatus();
+  if (freed_bytes > bytes / 4 && instance.RowsFitIn(room)) return absl::OkStatus();
   return directory_.Check(rocksdb::Status::NoSpace(fmt::format("to merge {} bytes", bytes)));
 }
 
-absl::Status RocksDatabase::Merge(const std::vector<SortedRun>& runs, size_t first, size_t count) {
+absl::Status RocksDatabase::Merge(std::span<const SortedRun> runs, uint64_t reserved_bytes) {
   std::unique_lock lock(change_mutex_);
   RIDGE_ASSIGN_OR_RETURN(const auto instance, Writable());
   const std::vector<SortedRun> now = instance->Runs();
-  const auto chosen = std::ranges::search(now, std::span(runs).subspan(first, count));
+  const auto chosen = std::ranges::search(now, runs);
   if (chosen.empty()) return absl::AbortedError("the runs have changed");
-  const bool whole = count == now.size();
-  const uint64_t freed = whole ? freed_bytes_.load() : 0;
+  const uint64_t freed = runs.size() == now.size() ? freed_bytes_.load() : 0;
   lock.unlock();
 
   std::vector<std::string> tables;
@@ -150,7 +152,7 @@ absl::Status RocksDatabase::Merge(const std::vector<SortedRun>& runs, size_t fir
     tables.insert(tables.end(), run.tables.begin(), run.tables.end());
     bytes += run.bytes;
   }
-  RIDGE_RETURN_IF_ERROR(CheckRoom(*instance, bytes, whole));
+  RIDGE_RETURN_IF_ERROR(CheckRoom(*instance, bytes, freed, reserved_bytes));
   // The result goes as deep as it can, which leaves the most levels for newer runs.
   const int next_level =
       chosen.end() == now.end() ? shared_.options.num_levels : chosen.end()->level;
@@ -174,6 +176,15 @@ void RocksDatabase::Interrupt() {
   instance()->Cancel(/*wait=*/false);
 }
 
-absl::Status RocksDatabase::Verify() { return directory_.Check(instance()->VerifyTables()); }
+absl::Status RocksDatabase::Verify() {
+  const std::shared_ptr<RocksInstance> live = instance();
+  live->files().HoldDeletions();
+  const absl::Cleanup release = [&] { live->files().ReleaseDeletions(); };
+  RocksInstance fresh(shared_, directory_.path());
+  std::unique_lock lock(change_mutex_);
+  RIDGE_RETURN_IF_ERROR(OpenChecked(fresh, Access::kRead));
+  lock.unlock();
+  return directory_.Check(fresh.VerifyTables());
+}
 
 }  // namespace ridge

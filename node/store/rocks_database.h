@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 
 #include "base/status.h"
@@ -34,10 +35,10 @@ class RocksDatabase {
   absl::StatusOr<std::string> StartDraft();
   // Atomically and durably moves a finished, synced table into the store.
   absl::Status Ingest(const std::string& draft, uint64_t freed_bytes);
-  // Makes `count` adjacent runs one, starting at `runs[first]`. `runs` is a recent result of
-  // RocksInstance::Runs. Fails with Aborted if they are no longer to be had, with Cancelled if it
-  // is interrupted, and with ResourceExhausted, before it starts, if the disk lacks the room.
-  absl::Status Merge(const std::vector<SortedRun>& runs, size_t first, size_t count);
+  // Makes adjacent runs one. Fails with Aborted if they are no longer to be had, with Cancelled if
+  // it is interrupted, and with ResourceExhausted, before it starts, if the disk lacks the room.
+  // Other merges may yet take `reserved_bytes` of that.
+  absl::Status Merge(std::span<const SortedRun> runs, uint64_t reserved_bytes);
   // Ends merges, and refuses all further changes.
   void Interrupt();
 
@@ -48,7 +49,8 @@ class RocksDatabase {
   absl::Status Load();
   // Opens `instance`, and fails unless it has reached the seal.
   absl::Status OpenChecked(RocksInstance& instance, RocksInstance::Access access) const;
-  absl::Status CheckRoom(const RocksInstance& instance, uint64_t bytes, bool whole) const;
+  absl::Status CheckRoom(const RocksInstance& instance, uint64_t bytes, uint64_t freed_bytes,
+                         uint64_t reserved_bytes) const;
   void Install(std::shared_ptr<RocksInstance> instance);
   // These two need `change_mutex_`.
   absl::StatusOr<std::shared_ptr<RocksInstance>> Writable();

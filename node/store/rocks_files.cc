@@ -57,12 +57,12 @@ class RocksFiles::Directory final : public rocksdb::FSDirectoryWrapper {
 
 void RocksFiles::HoldDeletions() {
   const std::lock_guard lock(mutex_);
-  holding_ = true;
+  ++holds_;
 }
 
 void RocksFiles::ReleaseDeletions() {
   std::unique_lock lock(mutex_);
-  holding_ = false;
+  if (--holds_ > 0) return;
   const std::set<std::string> held = std::exchange(held_, {});
   lock.unlock();
   for (const std::string& path : held) DeleteFile(path, {}, nullptr).PermitUncheckedError();
@@ -106,7 +106,7 @@ rocksdb::IOStatus RocksFiles::RenameFile(Path from, Path to, Io io, Debug debug)
 
 rocksdb::IOStatus RocksFiles::DeleteFile(Path path, Io io, Debug debug) {
   if (stopped_) return IOStatus::OK();
-  if (const std::lock_guard lock(mutex_); holding_) {
+  if (const std::lock_guard lock(mutex_); holds_ > 0) {
     held_.insert(path);
     return IOStatus::OK();
   }

@@ -24,7 +24,7 @@ class RocksFiles final : public rocksdb::FileSystemWrapper {
   // the MANIFEST may list them, so this also happens when the MANIFEST is left in doubt. The next
   // writable open removes what is not listed.
   void StopDeleting() { stopped_ = true; }
-  // Deletions between these two calls are put off until the second.
+  // Deletions are put off until each hold is released.
   void HoldDeletions();
   void ReleaseDeletions();
 
@@ -59,7 +59,7 @@ class RocksFiles final : public rocksdb::FileSystemWrapper {
   RocksCache& cache_;
   std::atomic<bool> stopped_ = false;
   std::mutex mutex_;
-  bool holding_ = false;
+  int holds_ = 0;
   std::set<std::string> held_;
 };
 

@@ -20,7 +20,7 @@ rocksdb::Status RocksInstance::Open(Access access) {
   rocksdb::Options options = shared_.options;
   options.env = env_.get();
   options.create_if_missing = access == Access::kCreate;
-  ForwardRocksLog(options, directory_);
+  options.info_log = MakeRocksLogger(directory_, shared_.log_quiet_until);
   rocksdb::DB* opened = nullptr;
   rocksdb::Status status = access == Access::kRead
                                ? rocksdb::DB::OpenForReadOnly(options, directory_, &opened)
@@ -29,7 +29,10 @@ rocksdb::Status RocksInstance::Open(Access access) {
   return status;
 }
 
-void RocksInstance::Cancel(bool wait) { rocksdb::CancelAllBackgroundWork(db_.get(), wait); }
+void RocksInstance::Cancel(bool wait) {
+  cancelled_ = true;
+  rocksdb::CancelAllBackgroundWork(db_.get(), wait);
+}
 
 void RocksInstance::Retire() {
   if (db_) Cancel(/*wait=*/true);
@@ -58,30 +61,25 @@ std::vector<SortedRun> RocksInstance::Runs() const {
 bool RocksInstance::RowsFitIn(uint64_t bytes) const {
   const std::unique_ptr<rocksdb::Iterator> row(db_->NewIterator({}));
   uint64_t seen = 0;
-  for (row->SeekToFirst(); row->Valid() && seen <= bytes; row->Next()) {
+  for (row->SeekToFirst(); row->Valid(); row->Next()) {
     seen += row->key().size() + row->value().size();
+    if (seen > bytes || cancelled_) return false;
   }
-  return seen <= bytes;
+  return true;
 }
 
 rocksdb::Status RocksInstance::VerifyTables() const {
   // With a cache that keeps nothing, opening a table reads every part of its index and filter.
   const rocksdb::Options options = SharedRocksOptions(*env_, 0, rocksdb::NewLRUCache(0));
-  while (true) {
-    const std::vector<SortedRun> runs = Runs();
-    // A cursor keeps the tables of its moment from being deleted.
-    const std::unique_ptr<rocksdb::Iterator> hold(db_->NewIterator({}));
-    if (runs != Runs()) continue;
-    for (const SortedRun& run : runs) {
-      for (const std::string& name : run.tables) {
-        rocksdb::SstFileReader table(options);
-        rocksdb::Status status = table.Open(directory_ + name);
-        if (status.ok()) status = table.VerifyChecksum();
-        if (!status.ok()) return status;
-      }
+  for (const SortedRun& run : Runs()) {
+    for (const std::string& name : run.tables) {
+      rocksdb::SstFileReader table(options);
+      rocksdb::Status status = table.Open(directory_ + name);
+      if (status.ok()) status = table.VerifyChecksum();
+      if (!status.ok()) return status;
     }
-    return rocksdb::Status::OK();
   }
+  return rocksdb::Status::OK();
 }
 
 }  // namespace ridge

@@ -2,6 +2,7 @@
 
 #include <rocksdb/db.h>
 
+#include <atomic>
 #include <memory>
 #include <string>
 #include <vector>
@@ -40,11 +41,13 @@ class RocksInstance {
   static void Succeed(RocksInstance& predecessor, std::shared_ptr<RocksInstance> successor);
 
   rocksdb::DB& db() const { return *db_; }
+  RocksFiles& files() const { return *files_; }
   // Newest first.
   std::vector<SortedRun> Runs() const;
-  // Whether the keys and values that reads can see take at most `bytes`. Reads up to that much.
+  // Whether the keys and values that reads can see take at most `bytes`. Reads up to that much, and
+  // gives up if it is cancelled.
   bool RowsFitIn(uint64_t bytes) const;
-  // Reads each table anew from the disk.
+  // Reads each table anew from the disk. None may be deleted meanwhile.
   rocksdb::Status VerifyTables() const;
 
  private:
@@ -54,6 +57,7 @@ class RocksInstance {
   const std::unique_ptr<rocksdb::Env> env_;
   std::unique_ptr<rocksdb::DB> db_;
   std::shared_ptr<RocksInstance> successor_;
+  std::atomic<bool> cancelled_ = false;
 };
 
 }  // namespace ridge

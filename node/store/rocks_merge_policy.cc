@@ -1,6 +1,7 @@
 #include "node/store/rocks_merge_policy.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 namespace ridge {
@@ -19,9 +20,35 @@ uint64_t Sum(std::span<const uint64_t> runs) {
 
 // By how much a merge must outgrow its largest input. The number of times a row is rewritten is the
 // logarithm of the store's size to this base, which gives way as runs pile up.
-double LeastGrowth(size_t runs) {
-  if (runs + 2 <= kComfortableRuns) return 3.5;
-  return runs <= kComfortableRuns + 2 ? 2 : 1.2;
+struct Thrift {
+  size_t from_runs;
+  double least_growth;
+};
+constexpr std::array<Thrift, 3> kThrifts = {{{0, 3.5}, {9, 2}, {kComfortableRuns + 1, 1.2}}};
+
+// A store that is behind takes the quickest way to fewer runs, since its backlog stays until the
+// merge ends. Any other does at once what would otherwise take several merges.
+bool Better(const MergePlan& plan, const MergePlan& other, bool behind) {
+  if (!behind) return plan.count > other.count;
+  return plan.bytes / (plan.count - 1) < other.bytes / (other.count - 1);
+}
+
+std::optional<MergePlan> BestGrowing(std::span<const uint64_t> runs, double least_growth,
+                                     uint64_t max_bytes) {
+  std::optional<MergePlan> best;
+  for (size_t first = 0; first < runs.size(); ++first) {
+    MergePlan plan{.first = first};
+    uint64_t largest = 0;
+    for (const uint64_t run : runs.subspan(first)) {
+      ++plan.count;
+      plan.bytes += run;
+      largest = std::max(largest, run);
+      const double growth = static_cast<double>(plan.bytes) / static_cast<double>(largest);
+      if (growth < least_growth || plan.bytes > max_bytes) continue;
+      if (!best || Better(plan, *best, runs.size() > kComfortableRuns)) best = plan;
+    }
+  }
+  return best;
 }
 
 std::optional<MergePlan> Everything(const StoreShape& shape) {
@@ -45,24 +72,17 @@ double GarbageShare(const StoreShape& shape) {
 }
 
 std::optional<MergePlan> PlanMerge(const StoreShape& shape, uint64_t max_bytes) {
-  if (const std::optional<MergePlan> all = Everything(shape); all && all->bytes <= max_bytes) {
+  const std::optional<MergePlan> all = Everything(shape);
+  if (all && all->bytes <= max_bytes && all->count <= kComfortableRuns) {
     const bool mostly_freed = all->bytes > kTinyStoreBytes && shape.freed_bytes > all->bytes / 2;
     if (mostly_freed || (all->count >= kLeastRunsToMerge && GarbageShare(shape) > 0.5)) return all;
   }
-  std::optional<MergePlan> widest;
-  for (size_t first = 0; first < shape.idle_runs; ++first) {
-    MergePlan plan{.first = first};
-    uint64_t largest = 0;
-    for (const uint64_t run : shape.runs.subspan(first, shape.idle_runs - first)) {
-      ++plan.count;
-      plan.bytes += run;
-      largest = std::max(largest, run);
-      const double growth = static_cast<double>(plan.bytes) / static_cast<double>(largest);
-      const bool worthwhile = growth >= LeastGrowth(shape.runs.size()) && plan.bytes <= max_bytes;
-      if (worthwhile && (!widest || plan.count > widest->count)) widest = plan;
-    }
+  for (const auto& [from_runs, least_growth] : kThrifts) {
+    if (shape.idle_runs < from_runs) break;
+    if (auto plan = BestGrowing(shape.runs.first(shape.idle_runs), least_growth, max_bytes))
+      return plan;
   }
-  return widest;
+  return std::nullopt;
 }
 
 std::optional<MergePlan> PlanTidying(const StoreShape& shape) {

@@ -11,8 +11,8 @@
 namespace ridge {
 
 // A store's backlog rises between these numbers of runs. At the second, cuts wait.
-inline constexpr size_t kComfortableRuns = 10;
-inline constexpr size_t kMaxRuns = 30;
+inline constexpr size_t kComfortableRuns = 12;
+inline constexpr size_t kMaxRuns = 32;
 
 double BacklogOf(size_t runs);
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/logging.h"
 #include "base/thread_executor.h"
@@ -148,11 +149,13 @@ void RocksMerger::Run(const Job& job, std::unique_lock<std::mutex>& lock) {
   Member& member = *job.member;
   const std::vector<SortedRun> runs = member.runs_;
   const auto mark = member.merging_.insert(runs[job.plan.first].tables.front()).first;
+  const uint64_t reserved = std::reduce(running_bytes_.begin(), running_bytes_.end());
   const auto running = running_bytes_.insert(job.plan.bytes);
   const Time start = steady_clock::now();
   work_.notify_one();
   lock.unlock();
-  const absl::Status status = member.database_.Merge(runs, job.plan.first, job.plan.count);
+  const absl::Status status =
+      member.database_.Merge(std::span(runs).subspan(job.plan.first, job.plan.count), reserved);
   lock.lock();
   const Time now = steady_clock::now();
   if (job.tidying) rest_until_ = now + (now - start);
@@ -168,8 +171,9 @@ void RocksMerger::NoteOutcome(const Job& job, const absl::Status& status, Time n
   if (absl::IsDataLoss(member.failure_)) return;
   if (status.ok()) {
     // A small merge says nothing about the room for a large one.
-    if (now >= member.retry_at_) member.pause_ = {};
-    if (now >= member.retry_at_) member.failure_ = status;
+    if (now < member.retry_at_) return;
+    member.pause_ = {};
+    member.failure_ = status;
   } else if (absl::IsAborted(status) || absl::IsCancelled(status)) {
     member.retry_at_ = now + kFirstPause;
     member.retry_below_ = 0;

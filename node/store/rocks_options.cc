@@ -27,11 +27,12 @@ constexpr size_t kMergeBufferBytes = 128 << 10;
 constexpr int kLevels = 12;
 constexpr size_t kMaxManifestBytes = 1 << 20;
 constexpr size_t kMaxLogLineBytes = 1024;
+constexpr std::chrono::seconds kLogPause{10};
 
 class ForwardingLogger final : public rocksdb::Logger {
  public:
-  explicit ForwardingLogger(std::string directory)
-      : Logger(rocksdb::WARN_LEVEL), directory_(std::move(directory)) {}
+  ForwardingLogger(std::string directory, std::atomic<Instant>& quiet_until)
+      : Logger(rocksdb::WARN_LEVEL), directory_(std::move(directory)), quiet_until_(quiet_until) {}
 
   // Lines without a level are informational.
   void Logv(const char*, va_list) override {}
@@ -40,6 +41,9 @@ class ForwardingLogger final : public rocksdb::Logger {
     if (level < rocksdb::WARN_LEVEL || level == rocksdb::HEADER_LEVEL) return;
     // Ingestion always warns of this, since it reads a file before the MANIFEST lists it.
     if (std::strstr(format, "opened without unique ID") != nullptr) return;
+    const Instant now = SystemClock().Now();
+    if (now < quiet_until_.load()) return;
+    quiet_until_ = now + kLogPause;
     std::array<char, kMaxLogLineBytes> line{};
     std::vsnprintf(line.data(), line.size(), format, values);
     Log(level == rocksdb::WARN_LEVEL ? Severity::kWarning : Severity::kError, "store {}: {}",
@@ -48,6 +52,7 @@ class ForwardingLogger final : public rocksdb::Logger {
 
  private:
   const std::string directory_;
+  std::atomic<Instant>& quiet_until_;
 };
 
 // RocksDB's own recovery would carry on with a MANIFEST whose sync has failed.
@@ -118,8 +123,9 @@ rocksdb::Options SharedRocksOptions(rocksdb::Env& env, size_t memory_bytes,
   return options;
 }
 
-void ForwardRocksLog(rocksdb::Options& options, const std::string& directory) {
-  options.info_log = std::make_shared<ForwardingLogger>(directory);
+std::shared_ptr<rocksdb::Logger> MakeRocksLogger(std::string directory,
+                                                 std::atomic<Instant>& quiet_until) {
+  return std::make_shared<ForwardingLogger>(std::move(directory), quiet_until);
 }
 
 }  // namespace ridge

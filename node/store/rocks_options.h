@@ -2,13 +2,17 @@
 
 // How Ridge tunes RocksDB. Only node/store/ includes this.
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <string>
 
+#include "base/clock.h"
+
 namespace rocksdb {
 class Cache;
 class Env;
+class Logger;
 struct Options;
 }  // namespace rocksdb
 
@@ -22,7 +26,9 @@ constexpr size_t CacheBytes(size_t memory_bytes) { return memory_bytes / 4 * 3; 
 rocksdb::Options SharedRocksOptions(rocksdb::Env& env, size_t memory_bytes,
                                     std::shared_ptr<rocksdb::Cache> cache);
 
-// Sends RocksDB's warnings and errors to the process's log, in place of a LOG file.
-void ForwardRocksLog(rocksdb::Options& options, const std::string& directory);
+// Sends RocksDB's warnings and errors to the process's log, in place of a LOG file. A failing disk
+// causes the same ones over and over, so after each, all that share `quiet_until` pause.
+std::shared_ptr<rocksdb::Logger> MakeRocksLogger(std::string directory,
+                                                 std::atomic<Instant>& quiet_until);
 
 }  // namespace ridge

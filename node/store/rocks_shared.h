@@ -2,6 +2,7 @@
 
 #include <rocksdb/options.h>
 
+#include <atomic>
 #include <memory>
 
 #include "node/store/rocks_cache.h"
@@ -22,6 +23,7 @@ struct RocksShared {
   rocksdb::Env& env;
   const std::shared_ptr<RocksCache> cache;
   const rocksdb::Options options;
+  mutable std::atomic<Instant> log_quiet_until;
 };
 
 }  // namespace ridge

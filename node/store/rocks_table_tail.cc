@@ -68,11 +68,12 @@ std::optional<uint64_t> DataBytes(std::string_view tail, uint64_t start) {
   if (tail.size() < kFooterBytes) return std::nullopt;
   Decoder footer(tail.substr(tail.size() - kFooterBytes));
   if (footer.Fixed<uint8_t>() != rocksdb::kXXH3) return std::nullopt;
-  Decoder extents(footer.Bytes(kExtentsBytes));
+  const std::string_view padded = footer.Bytes(kExtentsBytes);
+  Decoder extents(padded.substr(0, padded.find_last_not_of('\0') + 1));
   if (footer.Fixed<uint32_t>() != kTableFormatVersion) return std::nullopt;
   const Extent directory = Extent::Read(extents);
   const Extent index = Extent::Read(extents);
-  if (extents.rest().find_first_not_of('\0') != std::string_view::npos) return std::nullopt;
+  if (!extents.ok() || !extents.empty()) return std::nullopt;
 
   Entries blocks = ReadBlock(tail, start, directory, start + tail.size() - kFooterBytes);
   const Extent properties = Extent::Of(blocks["rocksdb.properties"]);

@@ -1,33 +1,13 @@
-#include <catch2/catch.hpp>
 #include <set>
 
-#include "node/store/rocks_merge_policy.h"
-#include "node/store/rocks_store.h"
-#include "tests/node/store_rows.h"
-#include "tests/support/fake_disk.h"
-#include "tests/support/status_checks.h"
+#include "tests/node/rocks_store_fixture.h"
 
 namespace ridge {
 namespace {
 
 using Disks = std::vector<std::unique_ptr<FakeDisk>>;
 
-constexpr CopyId kCopy{7};
-
-absl::StatusOr<Rows> RowsOn(FakeDisk& disk, bool create = false) {
-  const auto stores = MakeRocksStores("/stores", {.env = disk.env(), .tidy_after = std::nullopt});
-  RIDGE_ASSIGN_OR_RETURN(const auto store, stores->Open(kCopy, create));
-  return AllRows(*store);
-}
-
-struct OnFakeDisk {
-  OnFakeDisk() { Must(disk.CreateDirectories("/stores")); }
-
-  void Open() {
-    store.reset();
-    store = Must(stores->Open(kCopy, /*create=*/true));
-  }
-
+struct OnFakeDisk : StoreOnFakeDisk {
   Disks CrashesNow() const {
     Disks crashes;
     for (const Loss loss : {Loss::kNone, Loss::kDropUnsynced, Loss::kTear, Loss::kTear}) {
@@ -54,11 +34,6 @@ struct OnFakeDisk {
     }
     return outcomes;
   }
-
-  FakeDisk disk;
-  std::unique_ptr<StoreFactory> stores =
-      MakeRocksStores("/stores", {.env = disk.env(), .tidy_after = std::nullopt});
-  std::unique_ptr<Store> store;
 };
 
 TEST_CASE_METHOD(OnFakeDisk, "a store whose creation was cut short can be created again") {
@@ -88,8 +63,8 @@ TEST_CASE_METHOD(OnFakeDisk, "a crash during compaction leaves the rows of some 
   Open();
   std::set<Rows> states = {Rows()};
   const Disks crashes = CrashesDuring([&] {
-    // Level 0 cannot hold this many, so a compaction has finished by the end.
-    for (int i = 0; i < static_cast<int>(kMaxRuns) + 3; ++i) {
+    // There cannot be this many runs, so a merge has finished by the end.
+    for (size_t i = 0; i <= kMaxRuns; ++i) {
       const Rows rows = {{"a", std::to_string(i)}, {"b", std::to_string(i)}};
       Must(CommitRows(*store, rows));
       states.insert(rows);
@@ -103,74 +78,15 @@ TEST_CASE_METHOD(OnFakeDisk, "a crash during compaction leaves the rows of some 
 
 TEST_CASE_METHOD(OnFakeDisk, "a store whose disk skipped a sync is refused after a power cut") {
   Open();
-  const std::string part = GENERATE("MANIFEST", ".");
-  disk.IgnoreSyncs([part](const std::string& path) { return path.find(part) != path.npos; });
+  disk.IgnoreSyncs(PathsWith(GENERATE("MANIFEST", ".")));
   Must(CommitRows(*store, {{"a", "1"}}));
   CHECK(absl::IsDataLoss(RowsOn(*disk.AfterPowerCut(Loss::kDropUnsynced, 0)).status()));
-}
-
-TEST_CASE_METHOD(OnFakeDisk, "a flipped byte in any file gives an error or the right rows") {
-  Open();
-  Must(CommitRows(*store, {{"a", "1"}, {"b", "1"}, {"c", "1"}}));
-  Must(CommitRows(*store, {{"d", "2"}}));
-  auto writer = store->Write();
-  writer->DeleteRange("b", "d");
-  writer->Put("b", "3");
-  Must(writer->Commit());
-  writer.reset();
-  Must(CommitRows(*store, {{"e", "4"}}));
-  store.reset();
-
-  int refused = 0;
-  const auto check = [&](const absl::StatusOr<Rows>& rows) {
-    if (rows.ok()) {
-      REQUIRE(*rows == Rows{{"a", "1"}, {"b", "3"}, {"d", "2"}, {"e", "4"}});
-    } else {
-      REQUIRE_THAT(ErrorOf(rows), Catch::StartsWith("store /stores/7"));
-      ++refused;
-    }
-  };
-  for (const std::string& name : Must(disk.List("/stores/7"))) {
-    const std::string path = "/stores/7/" + name;
-    const std::string bytes = Must(disk.Read(path));
-    // OPTIONS is large, and never read back.
-    for (size_t offset = 0; offset < bytes.size();
-         offset += name.starts_with("OPTIONS") ? 500 : 1) {
-      CAPTURE(name, offset);
-      const auto damaged = disk.AfterPowerCut(Loss::kNone, 0);
-      damaged->FlipByte(path, offset);
-      const auto factory =
-          MakeRocksStores("/stores", {.env = damaged->env(), .tidy_after = std::nullopt});
-      const auto opened = factory->Open(kCopy, /*create=*/true);
-      check(opened.ok() ? AllRows(**opened) : opened.status());
-      if (opened.ok()) check(RowsNamed(**opened, {"a", "b", "c", "d", "e"}));
-    }
-  }
-  CHECK(refused > 0);
-}
-
-TEST_CASE_METHOD(OnFakeDisk, "compaction stops at a damaged file, and does not drop its rows") {
-  Open();
-  for (const char* key : {"b", "c", "d"}) Must(CommitRows(*store, {{key, "old"}}));
-  store.reset();
-  std::vector<std::string> tables = Must(disk.List("/stores/7"));
-  std::erase_if(tables, [](const std::string& name) { return !name.ends_with(".sst"); });
-  const std::string path = "/stores/7/" + tables.at(GENERATE(0, 1, 2));
-  disk.FlipByte(path, 0);
-  Open();
-  absl::Status status;
-  for (int i = 0; i < 2 * static_cast<int>(kMaxRuns) && status.ok(); ++i) {
-    status = CommitRows(*store, {{"a", "new"}, {"e", "new"}});
-  }
-  CHECK(absl::IsDataLoss(status));
-  CHECK(disk.Read(path).ok());
 }
 
 TEST_CASE_METHOD(OnFakeDisk, "a commit that cannot be written fails and changes nothing") {
   Open();
   Must(CommitRows(*store, {{"a", "1"}}));
-  const std::string part = GENERATE("draft", "MANIFEST");
-  disk.FailWrites([part](const std::string& path) { return path.find(part) != path.npos; });
+  disk.FailWrites(PathsWith(GENERATE("draft", "MANIFEST")));
   CHECK_THAT(MessageOf(CommitRows(*store, {{"a", "2"}})), Catch::Contains("Input/output error"));
   store.reset();
   CHECK(Outcomes(CrashesNow()) == std::set{Rows{{"a", "1"}}});
@@ -199,18 +115,106 @@ TEST_CASE_METHOD(OnFakeDisk, "a disk that fails at any step of a commit leaves a
   }
 }
 
-TEST_CASE_METHOD(OnFakeDisk, "commits fail rather than wait for a compaction that has failed") {
-  Open();
-  // Cuts and compactions both sync .sst files, but only compactions start one under that name.
-  disk.FailWrites([this](const std::string& path) {
-    return path.ends_with(".sst") && disk.Read(path).value_or("").empty();
-  });
-  absl::Status status;
-  for (int i = 0; i < 2 * static_cast<int>(kMaxRuns) && status.ok(); ++i) {
-    status = CommitRows(*store, {{"a", std::to_string(i)}, {"b", ""}});
+TEST_CASE_METHOD(OnFakeDisk, "after failing at any step, a store is read, and then written again") {
+  const bool only_syncs = GENERATE(false, true);
+  const Rows last = {{"a", "3"}};
+  bool committed = false;
+  for (uint64_t healthy_steps = 0; !committed; ++healthy_steps) {
+    CAPTURE(only_syncs, healthy_steps);
+    Open();
+    Must(CommitRows(*store, {{"a", "1"}}));
+    // So that the steps of becoming writable count too.
+    Open();
+    const auto cursor = store->Read("z");
+    const uint64_t failing_from = disk.steps() + healthy_steps;
+    const auto failing = [=, this](const std::string&) { return disk.steps() >= failing_from; };
+    only_syncs ? disk.FailSyncs(failing) : disk.FailWrites(failing);
+    committed = CommitRows(*store, {{"a", "2"}}).ok();
+    if (!committed) REQUIRE_FALSE(CommitRows(*store, {{"a", "2"}}).ok());
+    REQUIRE(Must(AllRows(*store)).size() == 1);
+
+    disk.FailSyncs(nullptr);
+    disk.FailWrites(nullptr);
+    Must(CommitRows(*store, last));
+    REQUIRE(Must(RowsOn(*disk.AfterPowerCut(Loss::kDropUnsynced, 0))) == last);
+    REQUIRE(Must(RowsUnder(*cursor)) == Rows{{"a", "1"}});
+    for (const std::string& path : Files()) Must(disk.Remove(path));
   }
-  CHECK_THAT(MessageOf(status),
+}
+
+TEST_CASE_METHOD(OnFakeDisk, "a MANIFEST whose sync has failed is never relied on") {
+  Open();
+  const std::string manifest = Files("MANIFEST").at(0);
+  disk.FailSyncs(PathsWith(manifest));
+  CHECK_FALSE(CommitRows(*store, {{"a", "1"}}).ok());
+  // The kernel reports a failure once, and forgets what it could not write.
+  disk.FailSyncs(nullptr);
+  disk.IgnoreSyncs(PathsWith(manifest));
+  GENERATE(false, true) ? Open() : Must(CommitRows(*store, {{"b", "2"}}));
+  CHECK(Outcomes(CrashesNow()) == std::set{Must(AllRows(*store))});
+}
+
+TEST_CASE_METHOD(OnFakeDisk,
+                 "commits fail rather than wait for failing merges, and resume with them") {
+  Open();
+  disk.FailWrites(MergeOutputs());
+  CHECK_THAT(MessageOf(CommitMany()),
              Catch::StartsWith("store /stores/7") && Catch::Contains("Input/output error"));
+  disk.FailWrites(nullptr);
+  Eventually([&] { return CommitRows(*store, {{"a", "well"}}).ok() && store->backlog() == 0; });
+  CHECK(Outcomes(CrashesNow()) == std::set{Rows{{"a", "well"}, {"z", "many"}}});
+}
+
+TEST_CASE_METHOD(OnFakeDisk, "a store opens on a full disk, and takes changes once there is room") {
+  Open();
+  const Disks crashes = CrashesDuring([&] { Must(CommitRows(*store, {{"a", "1"}})); });
+  for (size_t i = 0; i < crashes.size(); i += 4) {
+    FakeDisk& full = *crashes[i];
+    full.LeaveFree(0);
+    const auto factory = StoresOn(full);
+    const auto opened = Must(factory->Open(kCopy, /*create=*/false));
+    Rows rows = Must(AllRows(*opened));
+    REQUIRE(Must(RowsOn(*full.AfterPowerCut(Loss::kDropUnsynced, 0))) == rows);
+
+    const Rows more = NoisyRows("k", 50, 1000);
+    const absl::Status refused = CommitRows(*opened, more);
+    REQUIRE(absl::IsResourceExhausted(refused));
+    REQUIRE_THAT(MessageOf(refused), Catch::StartsWith("store /stores/7"));
+    full.LeaveFree(1 << 20);
+    Must(CommitRows(*opened, more));
+    rows.insert(more.begin(), more.end());
+    REQUIRE((Must(AllRows(*opened)) == rows));
+  }
+}
+
+TEST_CASE_METHOD(OnFakeDisk, "a cursor keeps its tables while the store is reopened and merged") {
+  Open();
+  Must(CommitRows(*store, {{"b", "old"}}));
+  const std::string table = Files(".sst").at(0);
+  Open();
+  auto cursor = store->Read("z");
+  Must(CommitMany());
+  Eventually([&] { return Files(".sst").size() > kMaxRuns + 2; });
+  CHECK(disk.Read(table).ok());
+  CHECK(Must(RowsUnder(*cursor)) == Rows{{"b", "old"}});
+  cursor.reset();
+  Eventually([&] { return Files(".sst").size() <= kComfortableRuns; });
+}
+
+TEST_CASE_METHOD(OnFakeDisk, "a read-only store changes nothing, whatever a crash has left") {
+  Open();
+  Must(CommitRows(*store, {{"a", "1"}}));
+  for (const auto& crashed : CrashesDuring([&] { Must(CommitRows(*store, {{"a", "2"}})); })) {
+    {
+      const auto factory = StoresOn(*crashed, {.read_only = true, .tidy_after = Duration(0)});
+      REQUIRE(absl::IsNotFound(factory->Open(CopyId{8}, /*create=*/true).status()));
+      const auto opened = Must(factory->Open(kCopy, /*create=*/false));
+      Must(opened->Verify());
+      REQUIRE(absl::IsFailedPrecondition(CommitRows(*opened, {{"b", "1"}})));
+      REQUIRE(Must(AllRows(*opened)).size() == 1);
+    }
+    REQUIRE(crashed->steps() == 0);
+  }
 }
 
 }  // namespace

@@ -5,7 +5,9 @@
 #include <random>
 
 #include "base/file_system.h"
+#include "node/store/rocks_database.h"
 #include "node/store/rocks_merge_policy.h"
+#include "node/store/rocks_writer.h"
 #include "tests/node/store_rows.h"
 #include "tests/support/scratch_directory.h"
 #include "tests/support/status_checks.h"
@@ -49,6 +51,29 @@ TEST_CASE_METHOD(OnDisk, "a store reports the keys that exist") {
   CHECK(Must(RowsNamed(*store, {})).empty());
 }
 
+TEST_CASE("the cache keeps no rows, and no more of the indexes and filters than it may") {
+  const ScratchDirectory scratch;
+  const size_t memory_bytes = GENERATE(size_t{1} << 30, size_t{64} << 10);
+  const RocksShared shared({.memory_bytes = memory_bytes, .tidy_after = std::nullopt});
+  RocksMerger merger(shared.settings);
+  RocksDatabase database(shared, scratch.path(), "7");
+  Must(database.Open(/*create=*/true));
+  RocksMerger::Member member(merger, database);
+  constexpr int kRows = 60'000;
+  const auto key = [](int row) { return fmt::format("counter:{:012}", row); };
+  const auto writer = MakeRocksWriter(database, member);
+  for (int row = 0; row < kRows; ++row) writer->Put(key(row), "123");
+  Must(writer->Commit());
+
+  std::string value;
+  for (int row = 0; row < kRows; row += 50) {
+    REQUIRE(database.instance()->db().Get({}, key(row), &value).ok());
+  }
+  CHECK(shared.cache->GetUsage() < std::min<size_t>(memory_bytes, 2 * kRows));
+  CHECK(shared.cache->GetCapacity() < size_t{4} << 20);
+  CHECK(database.instance()->Runs().at(0).bytes < size_t{13} * kRows);
+}
+
 TEST_CASE_METHOD(OnDisk, "a cursor stops at its end and misses later changes") {
   Must(CommitRows(*store, {{"a", "1"}, {"b", "2"}, {"d", "3"}}));
   const auto cursor = store->Read(std::string("d"));
@@ -56,7 +81,7 @@ TEST_CASE_METHOD(OnDisk, "a cursor stops at its end and misses later changes") {
   CHECK(Must(RowsUnder(*cursor, "aa")) == Rows{{"b", "2"}});
 }
 
-TEST_CASE_METHOD(OnDisk, "a cold scan crosses more files than may be open, and many blocks") {
+TEST_CASE_METHOD(OnDisk, "a cold scan crosses several runs, and many blocks") {
   std::mt19937 random(1);
   Rows all;
   for (int file = 100; file < 180; ++file) {
@@ -102,7 +127,7 @@ TEST_CASE_METHOD(OnDisk,
   std::vector<std::string> keys;
   for (int i = 100; i < 160; ++i) keys.push_back(std::to_string(i));
   Rows model;
-  // More changes than level 0 may hold, so the loop cannot end without compactions.
+  // More changes than there may be runs, so the loop cannot end without compactions.
   constexpr int kChanges = 3 * static_cast<int>(kMaxRuns);
   for (int change = 0; change < kChanges; ++change) {
     auto writer = store->Write();
