@@ -15,10 +15,9 @@ constexpr std::string_view kUncertain =
     "-UNCERTAIN the shard did not answer and the command may have been applied\r\n";
 
 // A request that is postponed with no reply before it in its run needs more room than it was given.
-ReplyRoom RoomAfterPostponing(RequestHeader header) {
-  if ((header.flags & RequestHeader::kStartsRun) == 0) return ReplyRoom::kSmall;
-  return (header.flags & RequestHeader::kSmallReplies) != 0 ? ReplyRoom::kShared
-                                                            : ReplyRoom::kLarge;
+SinkRoom RoomAfterPostponing(RequestHeader header) {
+  if ((header.flags & RequestHeader::kStartsRun) == 0) return SinkRoom::kSmall;
+  return (header.flags & RequestHeader::kSmallReplies) != 0 ? SinkRoom::kShared : SinkRoom::kLarge;
 }
 
 }  // namespace
@@ -97,7 +96,7 @@ void ShardClient::Retry() {
   // Postponed requests go only to the worker that owes their sink its next reply, so that no
   // worker runs far ahead of another.
   struct Plan {
-    ReplyRoom room;  // Read once, since other threads change it.
+    SinkRoom room;  // Read once, since other threads change it.
     const WorkerChannel* owing = nullptr;
   };
   absl::flat_hash_map<const ReplySink*, Plan> plans;
@@ -112,7 +111,7 @@ void ShardClient::Retry() {
     if (added) plan.room = sink.room();
     if (next && plan.room >= each.needs) plan.owing = &channel;
     const bool ahead = each.postponed && plan.owing != &channel;
-    if ((plan.room == ReplyRoom::kNone || ahead) && !sink.IsGone()) {
+    if ((plan.room == SinkRoom::kNone || ahead) && !sink.IsGone()) {
       each.ticket.deadline = now + timeout_;  // The wait is not the shard's doing.
       waiting_.push_back(std::move(each));
     } else if (now >= each.ticket.deadline || sink.IsGone() ||
@@ -120,8 +119,8 @@ void ShardClient::Retry() {
       failed.push_back(each.ticket);
     } else if (channel.Ready()) {
       header.flags &= ~(RequestHeader::kSmallReplies | RequestHeader::kLargeReply);
-      if (plan.room == ReplyRoom::kSmall) header.flags |= RequestHeader::kSmallReplies;
-      if (plan.room == ReplyRoom::kLarge && next) header.flags |= RequestHeader::kLargeReply;
+      if (plan.room == SinkRoom::kSmall) header.flags |= RequestHeader::kSmallReplies;
+      if (plan.room == SinkRoom::kLarge && next) header.flags |= RequestHeader::kLargeReply;
       PutFixed(each.request.data(), header);
       channel.Add(each.ticket, [&](Buffer& out) { out.Append(each.request); });
       std::string().swap(each.request);

@@ -64,7 +64,7 @@ class ShardClient final : private WorkerChannel::Owner {
     std::string request;
     WorkerChannel* only = nullptr;  // For Ask.
     bool postponed = false;
-    ReplyRoom needs = ReplyRoom::kSmall;
+    SinkRoom needs = SinkRoom::kSmall;
   };
 
   WorkerChannel& ChannelTo(Endpoint endpoint);

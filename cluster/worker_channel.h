@@ -12,7 +12,7 @@
 namespace ridge {
 
 // The memory that there is for a client's replies, from least to most.
-enum class ReplyRoom : uint8_t {
+enum class SinkRoom : uint8_t {
   kNone,
   kSmall,   // For runs with RequestHeader::kSmallReplies.
   kShared,  // For ordinary runs.
@@ -25,9 +25,9 @@ class ReplySink {
   virtual ~ReplySink() = default;
   // `reply` is RESP, valid during the call, which never comes from inside a call to send.
   virtual void OnReply(uint32_t tag, std::string_view reply) = 0;
-  virtual ReplyRoom room() const = 0;
+  virtual SinkRoom room() const = 0;
   // Its next reply is held up, and needs this much room. Called at every retry.
-  virtual void NeedRoom(ReplyRoom needed) = 0;
+  virtual void NeedRoom(SinkRoom needed) = 0;
   // False if this reply would only be kept until an earlier one comes.
   virtual bool IsNext(uint32_t tag) const = 0;
   // Nobody will read its replies.

@@ -27,8 +27,8 @@ class Dispatcher {
         sink_(sink) {}
 
   // For the commands that follow.
-  void StartRound(ReplyRoom room) {
-    flags_ = room == ReplyRoom::kSmall ? RequestHeader::kSmallReplies : 0;
+  void StartRound(SinkRoom room) {
+    flags_ = room == SinkRoom::kSmall ? RequestHeader::kSmallReplies : 0;
     shards_.StartTimeout();
   }
   // `args` are not empty.

@@ -43,9 +43,9 @@ void FanOut::Send(Slot slot, Args args) {
   writes_ |= spec.Has(kWrite);
   const RequestHeader header =
       HeaderFor(spec, slot, connection_.database, connection_.resp,
-                step_room_ == ReplyRoom::kSmall ? RequestHeader::kSmallReplies : 0);
-  step_room_ == ReplyRoom::kNone ? shards_.SendLater(header, args, *this, Expect())
-                                 : shards_.Send(header, args, *this, Expect());
+                step_room_ == SinkRoom::kSmall ? RequestHeader::kSmallReplies : 0);
+  step_room_ == SinkRoom::kNone ? shards_.SendLater(header, args, *this, Expect())
+                                : shards_.Send(header, args, *this, Expect());
 }
 
 void FanOut::Ask(Endpoint endpoint, std::string_view command) {

@@ -48,8 +48,8 @@ class FanOut final : private ReplySink {
  private:
   uint32_t Expect();
   void OnReply(uint32_t tag, std::string_view reply) override;
-  ReplyRoom room() const override { return client_.room(); }
-  void NeedRoom(ReplyRoom needed) override { client_.NeedRoom(needed); }
+  SinkRoom room() const override { return client_.room(); }
+  void NeedRoom(SinkRoom needed) override { client_.NeedRoom(needed); }
   bool IsNext(uint32_t tag) const override { return tag == next_tag_; }
   // A write that has begun in some shards goes on in the others.
   bool IsGone() const override { return !writes_ && client_.IsGone(); }
@@ -65,7 +65,7 @@ class FanOut final : private ReplySink {
   Replies replies_;
   size_t awaited_ = 0;
   uint32_t next_tag_ = 0;  // The first with no reply.
-  ReplyRoom step_room_ = ReplyRoom::kNone;
+  SinkRoom step_room_ = SinkRoom::kNone;
   size_t reply_bytes_ = 0;  // From all steps. Past the limit, errors take the replies' place.
   bool writes_ = false;     // This step does.
   Step next_;

@@ -38,8 +38,8 @@ void Session::OnData(std::string_view bytes) {
   if (connection_.quitting) return;
   input_is_partial_ = false;
   watch_.Received(bytes.size());
-  if (const ReplyRoom room = input_.empty() ? RoomForRound() : ReplyRoom::kNone;
-      room != ReplyRoom::kNone) {
+  if (const SinkRoom room = input_.empty() ? RoomForRound() : SinkRoom::kNone;
+      room != SinkRoom::kNone) {
     turn_commands_ = 0;
     bytes.remove_prefix(RunRound(bytes, room));
     if (bytes.empty()) return Account();
@@ -67,15 +67,15 @@ void Session::OnDrained() {
   Wake();
 }
 
-ReplyRoom Session::RoomForRound() const {
+SinkRoom Session::RoomForRound() const {
   const bool can_start =
       replies_.awaited() == 0 && !connection_.quitting && !resuming_later_ && !WaitsForCache();
-  return can_start ? room() : ReplyRoom::kNone;
+  return can_start ? room() : SinkRoom::kNone;
 }
 
 // Returns how many bytes of `input` it ran.
-size_t Session::RunRound(std::string_view input, ReplyRoom room) {
-  const bool small = room == ReplyRoom::kSmall;
+size_t Session::RunRound(std::string_view input, SinkRoom room) {
+  const bool small = room == SinkRoom::kSmall;
   const size_t most_commands = small ? memory_.share() / kCommandBytes : kRoundCommands;
   round_limit_ = small ? memory_.share() : kRoundBytes;
   flush_bytes_ = small ? memory_.share() : kFlushBytes;
@@ -153,8 +153,8 @@ void Session::Advance() {
     if (!round_over) shards_.RetrySoon();
   }
 
-  if (const ReplyRoom room = more_to_run ? RoomForRound() : ReplyRoom::kNone;
-      room != ReplyRoom::kNone) {
+  if (const SinkRoom room = more_to_run ? RoomForRound() : SinkRoom::kNone;
+      room != SinkRoom::kNone) {
     if (turn_commands_ >= kRoundCommands) {
       resuming_later_ = true;
       host_.ResumeLater(*this);

@@ -60,16 +60,16 @@ class Session final : private Stream::Handler, private ClientSink {
   size_t NextReadBytes() override;
 
   void OnReply(uint32_t tag, std::string_view reply) override;
-  ReplyRoom room() const override;
-  void NeedRoom(ReplyRoom needed) override;
+  SinkRoom room() const override;
+  void NeedRoom(SinkRoom needed) override;
   void OnGathered(size_t bytes) override;
   bool IsNext(uint32_t tag) const override { return replies_.IsNext(tag); }
   bool IsGone() const override { return stream_ == nullptr; }
 
   size_t unsent() const { return stream_->backlog() + replies_.ready().size(); }
   // kNone if no round can start.
-  ReplyRoom RoomForRound() const;
-  size_t RunRound(std::string_view input, ReplyRoom room);
+  SinkRoom RoomForRound() const;
+  size_t RunRound(std::string_view input, SinkRoom room);
   void Advance();
   void Flush();
   void FlushLater();

@@ -30,21 +30,21 @@ bool Session::MayFinishWriting() const {
   return watch_.deaf() && kept_others_waiting_ < server_.request_timeout;
 }
 
-ReplyRoom Session::room() const {
-  if (!stream_) return ReplyRoom::kSmall;
+SinkRoom Session::room() const {
+  if (!stream_) return SinkRoom::kSmall;
   const size_t unsent = this->unsent();
-  if (unsent >= server_.output_pause()) return ReplyRoom::kNone;
+  if (unsent >= server_.output_pause()) return SinkRoom::kNone;
   if (claim_.first())
-    return unsent < memory_.share() || MayFinishWriting() ? ReplyRoom::kLarge : ReplyRoom::kNone;
-  if (!memory_.crowded()) return ReplyRoom::kShared;
+    return unsent < memory_.share() || MayFinishWriting() ? SinkRoom::kLarge : SinkRoom::kNone;
+  if (!memory_.crowded()) return SinkRoom::kShared;
   const size_t held = unsent + replies_.early_bytes() + gathered_bytes_;
-  return held < memory_.share() ? ReplyRoom::kSmall : ReplyRoom::kNone;
+  return held < memory_.share() ? SinkRoom::kSmall : SinkRoom::kNone;
 }
 
-void Session::NeedRoom(ReplyRoom needed) {
+void Session::NeedRoom(SinkRoom needed) {
   // A client that is behind with reading would only hold the line up.
   if (room() < needed && unsent() < memory_.share()) JoinLine();
-  if (room() == ReplyRoom::kLarge) claim_.set_served(false);
+  if (room() == SinkRoom::kLarge) claim_.set_served(false);
 }
 
 void Session::OnGathered(size_t bytes) {
@@ -79,7 +79,7 @@ size_t Session::ReadLimit() const {
   }
   // The first reads little past the end of its command, so that it can leave the line after it.
   if (claim_.first() && parser_.wanted() > held && replies_.awaited() == 0 &&
-      room() != ReplyRoom::kNone) {
+      room() != SinkRoom::kNone) {
     return std::max(memory_.share(), parser_.wanted() - held);
   }
   return memory_.share() - std::min(memory_.share(), held);
