@@ -52,9 +52,8 @@ add_executable(ridge cli/main.cc)
 target_link_libraries(ridge PRIVATE ridge_cli)
 set_target_properties(ridge PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${RIDGE_LTO})
 if(NOT RIDGE_SANITIZE)
-  # Nothing names a jemalloc symbol, so the linker must be told to keep the library.
-  target_link_options(ridge PRIVATE LINKER:--no-as-needed)
-  target_link_libraries(ridge PRIVATE PkgConfig::jemalloc)
+  target_compile_definitions(ridge_cli PRIVATE RIDGE_JEMALLOC)
+  target_link_libraries(ridge_cli PUBLIC PkgConfig::jemalloc)
 endif()
 
 option(RIDGE_TESTS "Build the tests" ON)

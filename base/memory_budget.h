@@ -30,16 +30,18 @@ class MemoryBudget {
   void AddCached(int64_t bytes) { cached_.fetch_add(bytes, std::memory_order_relaxed); }
   size_t cached() const { return Load(cached_); }
   // What they may hold together.
-  size_t cache_allowance() const;
+  size_t cache_allowance(size_t more_in_transit = 0) const;
   // They have yet to give up what was taken from them, so no large message should grow.
-  bool overdrawn() const { return cached() > cache_allowance() + ceiling_ / 16; }
+  bool overdrawn(size_t more_in_transit = 0) const;
 
   // Takes the process's resident size. Called many times a second, by one thread.
   void Observe(size_t resident_bytes);
-  // The resident size to stay under, which leaves a margin for what grows between observations.
-  size_t target() const { return ceiling_ - ceiling_ / 16; }
+  // At this resident size, freed memory should go back to the system before it is observed.
+  bool IsTight(size_t resident_bytes) const;
 
  private:
+  // Leaves a margin for what grows between observations.
+  size_t target() const { return ceiling_ - ceiling_ / 16; }
   static size_t Load(const std::atomic<int64_t>& bytes) {
     return bytes.load(std::memory_order_relaxed);
   }
@@ -49,6 +51,7 @@ class MemoryBudget {
   std::atomic<int64_t> peak_overhead_ = 0;
   std::atomic<int64_t> quiet_overhead_ = 0;
   std::atomic<int64_t> cached_ = 0;
+  std::atomic<int64_t> observed_cached_ = 0;
   alignas(64) std::atomic<int64_t> transit_ = 0;
 };
 

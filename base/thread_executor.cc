@@ -6,11 +6,14 @@ namespace ridge {
 
 void NameThisThread(const std::string& name) { pthread_setname_np(pthread_self(), name.c_str()); }
 
-ThreadExecutor::ThreadExecutor(const std::string& name)
-    : thread_([this, name] {
-        NameThisThread(name);
-        while (Task task = Next()) task();
-      }) {}
+ThreadExecutor::ThreadExecutor(const std::string& name, int threads) {
+  for (; threads > 0; --threads) {
+    threads_.emplace_back([this, name] {
+      NameThisThread(name);
+      while (Task task = Next()) task();
+    });
+  }
+}
 
 void ThreadExecutor::Post(Task task) {
   {
@@ -34,8 +37,8 @@ void ThreadExecutor::Stop() {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
   }
-  changed_.notify_one();
-  if (thread_.joinable()) thread_.join();
+  changed_.notify_all();
+  for (std::thread& thread : std::exchange(threads_, {})) thread.join();
   tasks_.clear();
 }
 

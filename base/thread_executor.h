@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "base/executor.h"
 
@@ -13,14 +14,15 @@ namespace ridge {
 // Names the calling thread, for top and profilers.
 void NameThisThread(const std::string& name);
 
-// A thread of its own, for work that blocks.
+// Threads of its own, for work that blocks. With more than one, tasks start in order but run side
+// by side.
 class ThreadExecutor final : public Executor {
  public:
-  explicit ThreadExecutor(const std::string& name);
+  explicit ThreadExecutor(const std::string& name, int threads = 1);
   ~ThreadExecutor() override { Stop(); }
 
   void Post(Task task) override;
-  // Waits for the running task. The others never run.
+  // Waits for the running tasks. The others never run.
   void Stop();
 
  private:
@@ -30,7 +32,7 @@ class ThreadExecutor final : public Executor {
   std::condition_variable changed_;
   std::deque<Task> tasks_;
   bool stopping_ = false;
-  std::thread thread_;
+  std::vector<std::thread> threads_;
 };
 
 }  // namespace ridge

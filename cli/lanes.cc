@@ -28,7 +28,7 @@ std::unique_ptr<Stream> Lane::Dial(const NodeInfo& node, uint16_t number) {
   return std::move(ours);
 }
 
-Lanes::Lanes(ServerInfo& server) {
+Lanes::Lanes(ServerInfo& server) : memory_(server.memory) {
   for (int number = 0; number < server.threads; ++number) {
     Lane& lane = lanes_.emplace_back(*this, server);
     lane.thread = std::thread([&lane, number] {
@@ -42,14 +42,18 @@ void Lanes::StartWorkers(NodeId self, std::vector<Shards> shards,
                          const std::shared_ptr<const ShardMap>& map, NodeLog& log,
                          const std::function<void(absl::Status)>& on_failure) {
   self_ = self;
+  load_threads_.emplace("ridge-load", 4 + 4 * lanes_.size());
+  const std::vector<double> portions = PortionsOf(shards);
   size_t number = 0;
   OnEach([&](Lane& lane) {
     const WorkerContext context{
         .loop = lane.loop,
         .dialer = lane,
         .log = log,
+        .memory = memory_,
+        .portion = portions[number],
         .log_thread = lane.log_thread.emplace(fmt::format("ridge-log{}", number)),
-        .load_thread = lane.load_thread.emplace(fmt::format("ridge-load{}", number)),
+        .load_threads = *load_threads_,
         .cut_thread = lane.cut_thread.emplace(fmt::format("ridge-cut{}", number)),
         .on_failure = on_failure};
     lane.worker.emplace(context, self, std::move(shards[number++]), map);
@@ -127,8 +131,9 @@ absl::Status Lanes::Stop() {
   for (Lane& lane : lanes_) lane.thread.join();
   client_acceptor_.reset();
   peer_acceptor_.reset();
+  load_threads_.reset();
   for (Lane& lane : lanes_) {
-    for (auto* thread : {&lane.log_thread, &lane.load_thread, &lane.cut_thread}) thread->reset();
+    for (auto* thread : {&lane.log_thread, &lane.cut_thread}) thread->reset();
     if (lane.worker) status.Update(lane.worker->CloseLog());
     lane.worker.reset();
     lane.router.reset();

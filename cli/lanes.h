@@ -29,7 +29,7 @@ struct Lane final : Dialer {
   UvLoop loop;
   std::optional<Router> router;
   std::optional<Worker> worker;
-  std::optional<ThreadExecutor> log_thread, load_thread, cut_thread;
+  std::optional<ThreadExecutor> log_thread, cut_thread;
   std::thread thread;
 };
 
@@ -60,7 +60,9 @@ class Lanes {
   bool OnEach(absl::FunctionRef<bool(Lane&)> test);
   void WaitUntil(absl::FunctionRef<bool(Lane&)> test);
 
+  MemoryBudget& memory_;
   std::deque<Lane> lanes_;
+  std::optional<ThreadExecutor> load_threads_;  // For all the workers.
   NodeId self_{};
   size_t next_lane_ = 0;  // For the next client; the first lane's.
   std::unique_ptr<Subscription> client_acceptor_;

@@ -54,7 +54,8 @@ absl::Status Run(const NodeOptions& options) {
 
   Server server("node", options.front, std::move(clients));
   const auto recover = [&](const std::shared_ptr<const ShardMap>& map) -> absl::Status {
-    RIDGE_ASSIGN_OR_RETURN(std::vector<Shards> shards, data->Recover(*map, self));
+    RIDGE_ASSIGN_OR_RETURN(std::vector<Shards> shards,
+                           data->Recover(*map, self, options.front.memory_bytes / 2));
     server.lanes().StartWorkers(
         self.id, std::move(shards), map, data->log(), [&](const absl::Status& status) {
           server.Fail({status.code(), "the log cannot be written: " + MessageOf(status)});

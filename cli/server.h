@@ -6,6 +6,7 @@
 
 #include "base/tcp_listener.h"
 #include "cli/lanes.h"
+#include "cli/memory_watch.h"
 #include "cli/options.h"
 #include "cluster/map_store.h"
 
@@ -37,6 +38,7 @@ class Server {
   absl::Status failure();
 
   MemoryBudget memory_;
+  MemoryWatch memory_watch_{memory_};
   ServerInfo info_;
   TcpListener listener_;
   uint64_t map_version_ = 0;

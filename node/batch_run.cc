@@ -1,6 +1,6 @@
 #include "node/batch_run.h"
 
-#include "node/commands/call.h"
+#include "protocol/errors.h"
 
 namespace ridge {
 namespace {
@@ -13,18 +13,23 @@ bool IsReport(const CommandSpec& spec) {
   return &spec == report;
 }
 
+void AppendRefusal(Buffer& out, uint32_t position, Outcome outcome) {
+  EndAnswer(out, BeginAnswer(out), position, outcome);
+}
+
 }  // namespace
 
 bool BatchRun::Start(std::string_view requests) { return RunAll(requests, nullptr); }
 
 void BatchRun::Resume(ColdLoad& loaded) {
-  loaded.Install(missing_);
+  context_.cache.Grew(loaded.Install());
+  const Pins earlier = std::move(pins_);
   const Buffer requests = std::move(parked_requests_);
   const std::vector<Place> places = std::exchange(parked_, {});
+  wanted_.set_pinned(true);
   loaded_ = &loaded;
   RunAll(requests.view(), &places);
   loaded_ = nullptr;
-  if (parked_.empty()) ForgetMissing();
 }
 
 // `places` is null on the first pass, when the requests' own order gives them.
@@ -53,11 +58,13 @@ bool BatchRun::RunAll(std::string_view requests, const std::vector<Place>* place
         keyed ? &request.shard->keyspace().database(request.header.database).table() : nullptr;
     return true;
   };
-  run_reply_bytes_ = 0;
+  run_reply_bytes_ = pinned_bytes_ = 0;
+  reply_room_.BeginPass(link_.unsent());
   RunPrefetched<Request>(decode, [&](const Request& request) {
     --decoded_ahead;
     Run(request);
   });
+  reply_room_.EndPass();
   detours_.clear();
   if (!refusals_.empty()) context_.answers.Append(std::exchange(refusals_, {}).view());
   SendAnswers();
@@ -70,9 +77,14 @@ void BatchRun::Run(const Request& request) {
   }
   if (std::exchange(run_, request.place.run) != run_) run_reply_bytes_ = 0;
   const Args args(context_.words.data() + request.first_word, request.words);
+  small_replies_only_ = (request.header.flags & RequestHeader::kSmallReplies) != 0;
   Detour detour = DetourFor(request);
   if (detour == Detour::kNone) [[likely]] {
     detour = Execute(request, args);
+  } else if (detour == Detour::kRefuse && request.shard != nullptr) {
+    const std::optional<std::string> error =
+        context_.intake.ErrorFor(*request.shard, *request.spec);
+    if (error) detour = Fail(request, *error);
   }
   if (detour != Detour::kNone) [[unlikely]] {
     TakeDetour(request, args, detour);
@@ -93,12 +105,27 @@ BatchRun::Detour BatchRun::DetourFor(const Request& request) const {
     const auto earlier = detours_.find({request.place.run, request.header.slot});
     if (earlier != detours_.end()) return earlier->second;
   }
-  if (run_reply_bytes_ >= kRunReplyBytes) return Detour::kPostpone;
+  if (run_reply_bytes_ >= kSmallReplyBytes &&
+      (run_reply_bytes_ >= kRunReplyBytes || small_replies_only_ || reply_room_.exhausted())) {
+    return Detour::kPostpone;
+  }
   const Shard* shard = request.shard;
-  const bool available =
-      context_.taking_requests && shard != nullptr && shard->Serving() &&
-      (!request.spec->Has(kWrite) || (context_.taking_writes && shard->CanCommit()));
+  const CommandSpec& spec = *request.spec;
+  const bool available = context_.taking_requests && shard != nullptr && shard->Serving() &&
+                         (!spec.Has(kWrite) || context_.intake.Takes(*shard, spec.Has(kDenyOom)));
   return available ? Detour::kNone : Detour::kRefuse;
+}
+
+bool BatchRun::AdmitReply(size_t bytes) {
+  if (small_replies_only_ || (reply_room_.exhausted() && run_reply_bytes_ >= kSmallReplyBytes)) {
+    reply_detour_ = Detour::kPostpone;
+  } else if (reply_room_.exhausted()) {
+    reply_detour_ = Detour::kRefuse;
+  } else {
+    large_reply_bytes_ = bytes;
+    if (!reply_room_.IsReady(bytes)) reply_detour_ = Detour::kPark;
+  }
+  return reply_detour_ == Detour::kNone;
 }
 
 BatchRun::Detour BatchRun::Execute(const Request& request, Args args) {
@@ -108,33 +135,28 @@ BatchRun::Detour BatchRun::Execute(const Request& request, Args args) {
   const size_t start = BeginAnswer(answers);
   attempt.Begin(shard.keyspace(), request.header.database, context_.wall_time, request.key,
                 loaded_ != nullptr ? loaded_->PageFor(shard, request.place.position) : nullptr);
-  Call call(*request.spec, args, attempt, ReplyWriter(answers, request.header.resp()));
+  if (loaded_ != nullptr) attempt.MarkRetry();
+  large_reply_bytes_ = 0;
+  Call call(*request.spec, args, attempt, ReplyWriter(answers, request.header.resp()), *this);
   const ShardHandler handler = FindShardHandler(request.header.command);
   handler != nullptr ? handler(call) : call.Fail("ERR the command does not run on a shard");
 
   const LogIndex newest = shard.keyspace().newest();
-  bool waits = attempt.must_wait() && newest > shard.committed();
-  if (attempt.doomed()) [[unlikely]] {
-    ColdNeeds needs = attempt.Undo();
-    answers.Truncate(start);
-    const absl::Status status = loaded_ != nullptr ? loaded_->StatusOf(shard) : absl::OkStatus();
-    if (status.ok()) {
-      wanted_.Add(shard, request.place.position, std::move(needs));
-      return Detour::kPark;
-    }
-    BeginAnswer(answers);
-    call.Fail("IOERR " + MessageOf(status));
-    waits = false;
-  } else if (waits && !request.spec->Has(kWrite) && !shard.CanCommit()) [[unlikely]] {
-    // Held answers would pile up for as long as the shard is stuck.
-    attempt.Undo();
-    answers.Truncate(start);
-    return Detour::kRefuse;
+  const bool waits = attempt.must_wait() && newest > shard.committed();
+  // Held answers would pile up for as long as the shard is stuck.
+  if (waits && !request.spec->Has(kWrite) && !shard.CanCommit()) [[unlikely]] {
+    reply_detour_ = Detour::kRefuse;
   }
+  if (attempt.doomed() || reply_detour_ != Detour::kNone) [[unlikely]] {
+    answers.Truncate(start);
+    return Unfinished(request);
+  }
+  context_.intake.Took(attempt.Keep());
 
   EndAnswer(answers, start, request.place.position, Outcome::kReply);
   const size_t size = answers.size() - start;
   run_reply_bytes_ += size;
+  reply_room_.Use(size);
   if (waits) {
     held_.push_back({&shard, newest, held_answers_.size(), size});
     held_answers_.Append(answers.view().substr(start));
@@ -144,27 +166,57 @@ BatchRun::Detour BatchRun::Execute(const Request& request, Args args) {
   return Detour::kNone;
 }
 
+// Undoes the attempt, and decides what becomes of its request.
+BatchRun::Detour BatchRun::Unfinished(const Request& request) {
+  ColdNeeds needs = context_.attempt.Undo();
+  const Detour detour = std::exchange(reply_detour_, Detour::kNone);
+  if (detour == Detour::kRefuse || detour == Detour::kPostpone) return detour;
+  if (loaded_ != nullptr && !needs.empty()) {
+    const absl::Status status = loaded_->StatusOf(*request.shard);
+    if (!status.ok()) return Fail(request, StoreError(*request.shard, status));
+    if (needs.found_bytes > max_bytes()) {
+      return Fail(request, TooLargeForMemory("data that the command reads", max_bytes()));
+    }
+  }
+  reply_room_.Reserve(large_reply_bytes_);
+  Want(request, std::move(needs));
+  return Detour::kPark;
+}
+
+BatchRun::Detour BatchRun::Fail(const Request& request, std::string_view error) {
+  const size_t start = BeginAnswer(context_.answers);
+  ReplyWriter(context_.answers, request.header.resp()).Error(error);
+  EndAnswer(context_.answers, start, request.place.position, Outcome::kReply);
+  return Detour::kNone;
+}
+
+void BatchRun::Want(const Request& request, ColdNeeds needs) {
+  pins_.Add(request.shard->keyspace().pins(), needs.opened);
+  pinned_bytes_ += needs.found_bytes;
+  wanted_.Add(*request.shard, request.place.position, std::move(needs));
+}
+
 void BatchRun::TakeDetour(const Request& request, Args args, Detour detour) {
   const bool first = detours_.try_emplace({request.place.run, request.header.slot}, detour).second;
   if (detour != Detour::kPark) {
     const Outcome outcome = detour == Detour::kRefuse ? Outcome::kUnavailable : Outcome::kPostponed;
-    return EndAnswer(refusals_, BeginAnswer(refusals_), request.place.position, outcome);
+    return AppendRefusal(refusals_, request.place.position, outcome);
   }
   parked_.push_back(request.place);
   parked_requests_.Append(request.encoded);
-  if (first) return;
+  if (first || pinned_bytes_ > context_.worker.transit_share()) return;
   // It waits behind another request. Loading its keys now saves it a round of its own.
   Attempt& attempt = context_.attempt;
   attempt.Begin(request.shard->keyspace(), request.header.database, context_.wall_time);
+  if (loaded_ != nullptr) attempt.MarkRetry();
   const KeyPositions keys = request.spec->KeysIn(args);
   for (size_t at = keys.first; at < keys.end; at += keys.step) attempt.Open(args[at]);
-  wanted_.Add(*request.shard, request.place.position, attempt.Undo());
+  Want(request, attempt.Undo());
 }
 
 void BatchRun::Withdraw() {
   for (const Place place : std::exchange(parked_, {})) {
-    EndAnswer(context_.answers, BeginAnswer(context_.answers), place.position,
-              Outcome::kUnavailable);
+    AppendRefusal(context_.answers, place.position, Outcome::kUnavailable);
   }
   parked_requests_ = Buffer();
   SendAnswers();
@@ -187,12 +239,6 @@ void BatchRun::SendAnswers() {
     out.Append(context_.answers.view());
   });
   context_.answers.Clear();
-}
-
-void BatchRun::ForgetMissing() {
-  for (const auto& [shard, key] : std::exchange(missing_, {})) {
-    shard->keyspace().database(key.database).ForgetMissing(HashedKey(key.name));
-  }
 }
 
 }  // namespace ridge

@@ -8,6 +8,9 @@
 #include "cluster/slot_index.h"
 #include "cluster/worker_report.h"
 #include "node/cold_load.h"
+#include "node/commands/call.h"
+#include "node/intake.h"
+#include "node/reply_room.h"
 #include "protocol/batch.h"
 #include "protocol/link.h"
 
@@ -15,12 +18,15 @@ namespace ridge {
 
 // What the batches of one worker share.
 struct BatchContext {
+  const WorkerContext& worker;
+  Intake& intake;
+  CacheKeeper& cache;
   SlotIndex slots;
   std::vector<Shard*> shards;  // By their numbers in `slots`; null where it has no copy.
   std::function<WorkerReport()> report;
   UnixMs wall_time = 0;
   bool taking_requests = true;
-  bool taking_writes = true;
+  size_t promised_reply_bytes = 0;
 
   // Scratch, to spare each batch the allocations.
   Attempt attempt;
@@ -29,18 +35,20 @@ struct BatchContext {
 };
 
 // One batch, from its arrival to its last answer. Each request runs as an attempt, and is then
-// answered at once, or held until what it wrote or saw commits, or parked until its cold keys load.
-class BatchRun {
+// answered at once, or held until what it wrote or saw commits, or parked until its cold keys load
+// or its large reply has room.
+class BatchRun final : private CallLimits {
  public:
   // Reply bytes for one client's run, past which the rest of it is postponed.
   static constexpr size_t kRunReplyBytes = size_t{16} << 20;
 
   // Shards wake it by `serial`. `link` outlives it.
   BatchRun(BatchContext& context, uint64_t serial, Link& link, uint64_t batch_id)
-      : context_(context), serial_(serial), link_(link), batch_id_(batch_id) {}
-  BatchRun(const BatchRun&) = delete;
-  BatchRun& operator=(const BatchRun&) = delete;
-  ~BatchRun() { ForgetMissing(); }
+      : context_(context),
+        serial_(serial),
+        link_(link),
+        batch_id_(batch_id),
+        reply_room_(context.worker, context.promised_reply_bytes) {}
 
   // Returns false if the requests are malformed.
   bool Start(std::string_view requests);
@@ -53,6 +61,7 @@ class BatchRun {
   void Release();
 
   bool finished() const { return held_.empty() && parked_.empty(); }
+  bool has_parked() const { return !parked_.empty(); }
   uint64_t batch_id() const { return batch_id_; }
   const Link& link() const { return link_; }
 
@@ -85,9 +94,14 @@ class BatchRun {
   void Report(uint32_t position);
   Detour DetourFor(const Request& request) const;
   Detour Execute(const Request& request, Args args);
+  Detour Unfinished(const Request& request);
+  Detour Fail(const Request& request, std::string_view error);
+  void Want(const Request& request, ColdNeeds needs);
   void TakeDetour(const Request& request, Args args, Detour detour);
   void SendAnswers();
-  void ForgetMissing();
+
+  size_t max_bytes() const override { return context_.worker.memory.max_message_bytes(); }
+  bool AdmitReply(size_t bytes) override;
 
   BatchContext& context_;
   const uint64_t serial_;
@@ -101,7 +115,8 @@ class BatchRun {
   Buffer parked_requests_;
   ColdLoad wanted_;
   const ColdLoad* loaded_ = nullptr;  // During Resume.
-  std::vector<ColdLoad::Missing> missing_;
+  Pins pins_;                         // For requests that are parked again after a load.
+  ReplyRoom reply_room_;
 
   // For one pass over the requests.
   absl::flat_hash_map<std::pair<uint32_t, Slot>, Detour> detours_;
@@ -109,6 +124,12 @@ class BatchRun {
   Buffer refusals_;
   uint32_t run_ = 0;
   size_t run_reply_bytes_ = 0;
+  size_t pinned_bytes_ = 0;
+
+  // For one request.
+  bool small_replies_only_ = false;
+  size_t large_reply_bytes_ = 0;         // What it asked AdmitReply for.
+  Detour reply_detour_ = Detour::kNone;  // If that said no.
 };
 
 }  // namespace ridge

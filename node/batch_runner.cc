@@ -1,13 +1,15 @@
 #include "node/batch_runner.h"
 
 #include <algorithm>
+#include <atomic>
 
 namespace ridge {
 
-BatchRunner::BatchRunner(const WorkerContext& context, std::function<WorkerReport()> report)
-    : context_(context), release_(context.loop, [this] { ReleaseWoken(); }) {
-  shared_.report = std::move(report);
-}
+BatchRunner::BatchRunner(const WorkerContext& context, Intake& intake, CacheKeeper& cache,
+                         std::function<WorkerReport()> report)
+    : context_(context),
+      shared_{.worker = context, .intake = intake, .cache = cache, .report = std::move(report)},
+      release_(context.loop, [this] { ReleaseWoken(); }) {}
 
 void BatchRunner::MapChanged(const ShardMap& map, const Shards& shards) {
   shared_.slots = SlotIndex(map);
@@ -31,27 +33,46 @@ bool BatchRunner::Receive(Link& link, std::string_view batch) {
 
 void BatchRunner::BeforePass() {
   shared_.wall_time = context_.loop.clock().WallTime();
-  shared_.taking_writes = !context_.log.overfull();
+  shared_.intake.Refresh();
 }
 
 void BatchRunner::AfterPass(Runs::iterator run) {
   if (run->second->finished()) return runs_.erase(run);
-  ColdLoad load = run->second->TakeLoad();
-  if (load.empty()) return;
-  Offload(
-      context_.load_thread,
-      [load = std::move(load)]() mutable {
-        load.Read();
-        return std::move(load);
-      },
-      context_.loop,
-      [this, serial = run->first](ColdLoad loaded) {
-        const auto waiting = runs_.find(serial);
-        if (waiting == runs_.end()) return;
-        BeforePass();
-        waiting->second->Resume(loaded);
-        AfterPass(waiting);
-      });
+  if (!run->second->has_parked()) return;
+  ColdLoad wanted = run->second->TakeLoad();
+  if (!wanted.empty()) return Load(run->first, std::move(wanted));
+  short_of_memory_.push_back(run->first);
+  shared_.cache.RequestStep();
+}
+
+void BatchRunner::Load(uint64_t serial, ColdLoad wanted) {
+  struct Shared {
+    ColdLoad load;
+    std::atomic<size_t> shares_left;
+  };
+  const size_t shares = wanted.shares();
+  const auto shared = std::make_shared<Shared>(std::move(wanted), shares);
+  const auto room = static_cast<int64_t>(context_.transit_share() / 4 / shares + 1);
+  for (size_t share = 0; share < shares; ++share) {
+    context_.load_threads.Post([this, serial, shared, share, room] {
+      shared->load.Read(share, room);
+      if (--shared->shares_left > 0) return;
+      context_.loop.Post([this, serial, shared] { Resume(serial, shared->load); });
+    });
+  }
+}
+
+void BatchRunner::Resume(uint64_t serial, ColdLoad& loaded) {
+  const auto run = runs_.find(serial);
+  if (run == runs_.end()) return;
+  BeforePass();
+  run->second->Resume(loaded);
+  AfterPass(run);
+}
+
+void BatchRunner::Tick() {
+  ColdLoad nothing;
+  for (const uint64_t serial : std::exchange(short_of_memory_, {})) Resume(serial, nothing);
 }
 
 bool BatchRunner::Withdraw(const Link& link, std::string_view batch_id) {

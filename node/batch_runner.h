@@ -13,7 +13,8 @@ namespace ridge {
 // Owns a worker's unfinished batches, and moves each along when a load or a commit lets it.
 class BatchRunner {
  public:
-  BatchRunner(const WorkerContext& context, std::function<WorkerReport()> report);
+  BatchRunner(const WorkerContext& context, Intake& intake, CacheKeeper& cache,
+              std::function<WorkerReport()> report);
 
   // Called before the first batch.
   void MapChanged(const ShardMap& map, const Shards& shards);
@@ -24,6 +25,8 @@ class BatchRunner {
   // Its batches get no more answers, and what they have parked never runs.
   void LinkClosed(const Link& link);
   void Wake(uint64_t serial);
+  // Tries the batches again that wait for memory.
+  void Tick();
 
   void RefuseNewRequests() { shared_.taking_requests = false; }
   bool idle() const { return runs_.empty(); }
@@ -33,6 +36,8 @@ class BatchRunner {
 
   void BeforePass();
   void AfterPass(Runs::iterator run);
+  void Load(uint64_t serial, ColdLoad wanted);
+  void Resume(uint64_t serial, ColdLoad& loaded);
   void ReleaseWoken();
 
   const WorkerContext& context_;
@@ -40,6 +45,7 @@ class BatchRunner {
   Runs runs_;
   uint64_t last_serial_ = 0;
   std::vector<uint64_t> woken_;
+  std::vector<uint64_t> short_of_memory_;
   EndOfTurn release_;
 };
 

@@ -1,54 +1,65 @@
 #include "node/cold_load.h"
 
 #include <algorithm>
-#include <tuple>
+
+#include "node/store/row_reader.h"
 
 namespace ridge {
 
 void ColdLoad::Add(Shard& shard, uint32_t position, ColdNeeds needs) {
-  Part& part = parts_[&shard];
-  part.thaws = shard.keyspace().thaws();
-  part.slots = shard.keyspace().slots();
+  if (needs.empty()) return;
+  const auto [found, added] = part_of_.try_emplace(&shard, parts_.size());
+  if (added) parts_.push_back({&shard, shard.keyspace().slots(), shard.keyspace().view()});
+  Part& part = parts_[found->second];
+  keys_wanted_ += needs.keys.size();
   std::ranges::move(needs.keys, std::back_inserter(part.wanted));
-  if (needs.page) part.pages[position] = {.request = *std::move(needs.page), .thaws = part.thaws};
+  if (needs.page) part.pages[position] = {.request = *std::move(needs.page), .view = part.view};
 }
 
-absl::Status ColdLoad::Part::Read(Store& store) {
-  // A pipeline may ask for one large value many times.
-  const auto identity = [](const ColdNeeds::Key& key) { return std::tie(key.database, key.name); };
-  std::ranges::sort(wanted, {}, identity);
-  wanted.erase(std::ranges::unique(wanted, {}, identity).begin(), wanted.end());
-  RIDGE_ASSIGN_OR_RETURN(keys, ReadKeys(store, std::move(wanted)));
+// A disk serves several reads at once, but waking a thread costs as much as a few cached reads.
+size_t ColdLoad::shares() const {
+  constexpr size_t kKeysPerShare = 128, kMaxShares = 8;
+  return std::min({1 + keys_wanted_ / kKeysPerShare, parts_.size(), kMaxShares});
+}
+
+absl::Status ColdLoad::Part::Read(int64_t& room) {
+  RIDGE_ASSIGN_OR_RETURN(keys, ReadKeys(shard->store(), std::move(wanted), room));
   for (auto& [position, loaded] : pages) {
-    RIDGE_ASSIGN_OR_RETURN(loaded.page, ReadPage(store, slots, loaded.request));
+    RIDGE_ASSIGN_OR_RETURN(loaded.page, ReadPage(shard->store(), slots, loaded.request));
   }
   return absl::OkStatus();
 }
 
-void ColdLoad::Read() {
-  for (auto& [shard, part] : parts_) part.status = part.Read(shard->store());
-}
-
-void ColdLoad::Install(std::vector<Missing>& missing) {
-  for (auto& [shard, part] : parts_) {
-    if (part.thaws != shard->keyspace().thaws()) continue;
-    for (StoredKey& key : std::exchange(part.keys, {})) {
-      shard->keyspace().database(key.database).Install(HashedKey(key.name), key.value());
-      if (!key.value().exists()) missing.push_back({shard, {key.database, std::move(key.name)}});
-    }
+void ColdLoad::Read(size_t share, int64_t room) {
+  for (size_t at = share; at < parts_.size(); at += shares()) {
+    parts_[at].status = parts_[at].Read(room);
   }
 }
 
+size_t ColdLoad::Install() {
+  size_t bytes = 0;
+  for (Part& part : parts_) {
+    if (!part.status.ok()) part.shard->NoteFailedRead(part.status);
+    bytes += part.shard->keyspace().Install(part.view, pinned_, std::exchange(part.keys, {}));
+  }
+  return bytes;
+}
+
+const ColdLoad::Part* ColdLoad::Find(Shard& shard) const {
+  const auto found = part_of_.find(&shard);
+  return found == part_of_.end() ? nullptr : &parts_[found->second];
+}
+
 const LoadedPage* ColdLoad::PageFor(Shard& shard, uint32_t position) const {
-  const auto part = parts_.find(&shard);
-  if (part == parts_.end() || !part->second.status.ok()) return nullptr;
-  const auto page = part->second.pages.find(position);
-  return page == part->second.pages.end() ? nullptr : &page->second;
+  const Part* part = Find(shard);
+  if (part == nullptr || !part->status.ok()) return nullptr;
+  const auto page = part->pages.find(position);
+  return page == part->pages.end() ? nullptr : &page->second;
 }
 
 absl::Status ColdLoad::StatusOf(Shard& shard) const {
-  const auto part = parts_.find(&shard);
-  return part == parts_.end() ? absl::OkStatus() : part->second.status;
+  const Part* part = Find(shard);
+  return part == nullptr ? absl::OkStatus() : part->status;
 }
 
 }  // namespace ridge

@@ -5,45 +5,48 @@
 #include <vector>
 
 #include "node/shard.h"
-#include "node/store/row_reader.h"
 
 namespace ridge {
 
 // What some commands found cold, on its way from the stores to the hot tier. It is filled on the
-// worker, read on the load thread, and installed back on the worker.
+// worker, read on load threads, and installed back on the worker.
 class ColdLoad {
  public:
-  // A key that the hot tier now records as missing. Whoever loaded it forgets it when done.
-  struct Missing {
-    Shard* shard;
-    ColdNeeds::Key key;
-  };
-
   bool empty() const { return parts_.empty(); }
   // `position` names the command, for PageFor.
   void Add(Shard& shard, uint32_t position, ColdNeeds needs);
+  // Every key that it wants stays pinned until it is installed.
+  void set_pinned(bool pinned) { pinned_ = pinned; }
 
-  // Blocks.
-  void Read();
+  // Into how many shares it is worth dividing, each to be read on a thread of its own.
+  size_t shares() const;
+  // Blocks. Stops once it has read about `room` bytes; the rest is found cold again.
+  void Read(size_t share, int64_t room);
 
-  // Leaves out what a cut has outdated meanwhile; the command then finds it cold again.
-  void Install(std::vector<Missing>& missing);
+  // Returns how many bytes that added.
+  size_t Install();
   const LoadedPage* PageFor(Shard& shard, uint32_t position) const;
   absl::Status StatusOf(Shard& shard) const;
 
  private:
   struct Part {
-    uint64_t thaws = 0;
+    Shard* shard;
     SlotRange slots;
-    std::vector<ColdNeeds::Key> wanted;
+    StoreView view;
+    std::vector<ColdKey> wanted;
     std::vector<StoredKey> keys;
     absl::flat_hash_map<uint32_t, LoadedPage> pages;
     absl::Status status;
 
-    absl::Status Read(Store& store);
+    absl::Status Read(int64_t& room);
   };
 
-  absl::flat_hash_map<Shard*, Part> parts_;
+  const Part* Find(Shard& shard) const;
+
+  std::vector<Part> parts_;
+  absl::flat_hash_map<Shard*, size_t> part_of_;
+  size_t keys_wanted_ = 0;
+  bool pinned_ = false;
 };
 
 }  // namespace ridge

@@ -5,9 +5,9 @@
 namespace ridge {
 namespace {
 
-std::string ProblemOf(Shard& shard, const ShardMap& map, bool log_overfull) {
-  if (!shard.cut_failure().ok()) return "its cuts fail: " + MessageOf(shard.cut_failure());
-  if (log_overfull) return "the log is full, and waits for cuts";
+std::string ProblemOf(Shard& shard, const ShardMap& map, const Intake& intake) {
+  if (std::string problem = intake.ProblemOf(shard); !problem.empty()) return problem;
+  if (!shard.damage().ok()) return "some reads fail: " + MessageOf(shard.damage());
   if (shard.replica().primary() == nullptr) return "";
   const Primary& primary = *shard.replica().primary();
   if (const std::optional<Obstacle> obstacle = primary.obstacle()) {
@@ -23,11 +23,11 @@ std::string ProblemOf(Shard& shard, const ShardMap& map, bool log_overfull) {
 
 }  // namespace
 
-CopyReport ReportOn(Shard& shard, const ShardMap& map, bool log_overfull) {
+CopyReport ReportOn(Shard& shard, const ShardMap& map, const Intake& intake) {
   CopyReport report{.shard = shard.config().id,
                     .epoch = shard.replica().epoch(),
                     .serving = shard.Serving(),
-                    .problem = ProblemOf(shard, map, log_overfull),
+                    .problem = ProblemOf(shard, map, intake),
                     .committed = shard.committed(),
                     .cut = shard.cut_index()};
   for (int database = 0; database < kDatabases; ++database) {

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "cluster/worker_report.h"
-#include "node/shard.h"
+#include "node/intake.h"
 
 namespace ridge {
 
 // The state of `shard`, in words for an operator where something is wrong.
-CopyReport ReportOn(Shard& shard, const ShardMap& map, bool log_overfull);
+CopyReport ReportOn(Shard& shard, const ShardMap& map, const Intake& intake);
 
 }  // namespace ridge

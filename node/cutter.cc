@@ -7,6 +7,12 @@
 
 namespace ridge {
 
+absl::Status StoreCut(const Cut& cut, const Shard& shard, NodeLog& log) {
+  RIDGE_RETURN_IF_ERROR(WriteCut(cut, shard.store()));
+  log.NoteCut(shard.copy(), cut.position.index);
+  return absl::OkStatus();
+}
+
 void Cutter::Tick() {
   const Instant now = context_.loop.clock().Now();
   if (busy_) return;
@@ -15,7 +21,7 @@ void Cutter::Tick() {
   });
   if (ready != frozen_.end()) return Write(ready);
   if (!frozen_.empty() && now - frozen_.back().since < kCommitPatience) return;
-  if (!FreeOldestSegment(now)) LimitDirtyMemory(now);
+  if (!FreeOldestSegment(now) && !LimitDirtyMemory(now)) Settle(now);
 }
 
 bool Cutter::IsFrozen(const Shard& shard) const {
@@ -33,7 +39,8 @@ bool Cutter::FreeOldestSegment(Instant now) {
   bool stuck = false;
   for (const auto& shard : shards_) {
     if (!overdue || !overdue->pins.contains(shard->copy())) continue;
-    if (!IsFrozen(*shard) && shard->replica().executed().index >= overdue->pins.at(shard->copy())) {
+    if (!shard->down() && !IsFrozen(*shard) &&
+        shard->replica().executed().index >= overdue->pins.at(shard->copy())) {
       Freeze(*shard, now);
       return true;
     }
@@ -55,31 +62,55 @@ bool Cutter::FreeOldestSegment(Instant now) {
   return true;
 }
 
-void Cutter::LimitDirtyMemory(Instant now) {
+// Returns whether it started a cut.
+bool Cutter::LimitDirtyMemory(Instant now) {
   size_t total = 0;
   size_t most = 0;
   Shard* dirtiest = nullptr;
   for (const auto& shard : shards_) {
-    const size_t bytes = shard->keyspace().dirty_bytes();
+    const size_t bytes = shard->keyspace().usage().dirty;
     total += bytes;
     if (bytes > most && !IsFrozen(*shard)) {
       most = bytes;
       dirtiest = shard.get();
     }
   }
-  if (total > context_.max_dirty_bytes && dirtiest != nullptr) Freeze(*dirtiest, now);
+  // Sorting a cut takes more memory than small records do, so no one shard may have it all.
+  const size_t limit = std::min(context_.max_dirty_bytes, cache_.dirty_limit());
+  if (dirtiest == nullptr || (total <= limit && most <= cache_.dirty_limit() / 4)) return false;
+  Freeze(*dirtiest, now);
+  return true;
+}
+
+void Cutter::Settle(Instant now) {
+  for (size_t at = 0; at < shards_.size(); ++at) {
+    Shard& shard = *shards_[at];
+    Settling& settling = settling_[at];
+    const LogIndex executed = shard.replica().executed().index;
+    const bool wrote = std::exchange(settling.executed, executed) != executed;
+    if (executed == shard.cut_index() || (wrote && !shard.keyspace().HasDeletions())) {
+      settling.since = now;
+    } else if (now - settling.since >= kSettleAfter && !shard.down() && !IsFrozen(shard)) {
+      settling.since = now;
+      return Freeze(shard, now);
+    }
+  }
 }
 
 void Cutter::Write(std::list<Frozen>::iterator frozen) {
   busy_ = true;
   Offload(
       context_.cut_thread,
-      [&cut = frozen->cut, &store = frozen->shard->store()] { return WriteCut(cut, store); },
+      [&cut = frozen->cut, &shard = *frozen->shard, &log = context_.log] {
+        absl::Status status = StoreCut(cut, shard, log);
+        // What this fails to free is tried again, and reported, once the log is over its budget.
+        if (status.ok()) log.Reclaim().IgnoreError();
+        return status;
+      },
       context_.loop,
       [this, frozen](const absl::Status& status) {
-        frozen->shard->set_cut_failure(status);
+        frozen->shard->NoteCutOutcome(status);
         if (!status.ok()) return Finish("write a cut", status, frozen->retry_at);
-        context_.log.NoteCut(frozen->shard->copy(), frozen->cut.position.index);
         frozen->shard->Thaw(frozen->cut);
         frozen_.erase(frozen);
         busy_ = false;
@@ -89,8 +120,13 @@ void Cutter::Write(std::list<Frozen>::iterator frozen) {
 
 void Cutter::Finish(std::string_view what, const absl::Status& status, Instant& retry_at) {
   if (!status.ok()) {
-    Log(Severity::kError, "cannot {}, and will try again: {}", what, MessageOf(status));
-    retry_at = context_.loop.clock().Now() + kRetryAfter;
+    const Instant now = context_.loop.clock().Now();
+    if (now >= next_complaint_) {
+      Log(Severity::kError, "cannot {}, and will keep trying: {}", what, MessageOf(status));
+      next_complaint_ = now + kComplainEvery;
+    }
+    // Damage does not mend by itself, and each try writes a whole cut.
+    retry_at = now + (absl::IsDataLoss(status) ? kComplainEvery : kRetryAfter);
   }
   busy_ = false;
   Tick();

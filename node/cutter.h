@@ -3,10 +3,12 @@
 #include <list>
 #include <optional>
 
-#include "node/shard.h"
-#include "node/worker_context.h"
+#include "node/cache_keeper.h"
 
 namespace ridge {
+
+// Writes `cut` to the store of `shard`, and tells `log`. Blocks.
+absl::Status StoreCut(const Cut& cut, const Shard& shard, NodeLog& log);
 
 // Decides when a worker's shards are cut, and sees each cut through: freeze, wait for its index to
 // commit, write in the background, thaw. It cuts as late as the budgets allow, so that a cut
@@ -18,8 +20,16 @@ class Cutter {
   // How long a shard that cannot cut may hold a segment before the segment is thinned.
   static constexpr Duration kThinAfter{1000};
   static constexpr Duration kRetryAfter{1000};
+  static constexpr Duration kComplainEvery{60'000};
+  // So that disk space comes back, a shard is cut this long after its last write, or its first
+  // deletion of a stored row.
+  static constexpr Duration kSettleAfter{20'000};
 
-  Cutter(const WorkerContext& context, const Shards& shards) : context_(context), shards_(shards) {}
+  Cutter(const WorkerContext& context, const Shards& shards, const CacheKeeper& cache)
+      : context_(context),
+        shards_(shards),
+        cache_(cache),
+        settling_(shards.size(), {.since = context.loop.clock().Now()}) {}
 
   // Takes the next step, if one is due.
   void Tick();
@@ -36,18 +46,27 @@ class Cutter {
     Instant retry_at;  // After a failure. Meanwhile the shard counts as stuck.
   };
 
+  struct Settling {
+    LogIndex executed = 0;
+    Instant since;
+  };
+
   bool IsFrozen(const Shard& shard) const;
   void Freeze(Shard& shard, Instant now);
   bool FreeOldestSegment(Instant now);
-  void LimitDirtyMemory(Instant now);
+  bool LimitDirtyMemory(Instant now);
+  void Settle(Instant now);
   void Write(std::list<Frozen>::iterator frozen);
   void Finish(std::string_view what, const absl::Status& status, Instant& retry_at);
 
   const WorkerContext& context_;
   const Shards& shards_;
+  const CacheKeeper& cache_;
+  std::vector<Settling> settling_;  // For each shard.
   std::list<Frozen> frozen_;
   bool busy_ = false;  // The cut thread has a step of ours.
   Instant free_retry_at_;
+  Instant next_complaint_;
   std::optional<Instant> stuck_since_;
 };
 

@@ -3,7 +3,10 @@
 #include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/random.h"
+#include "node/replay_room.h"
 #include "node/store/row_reader.h"
 
 namespace ridge {
@@ -72,20 +75,38 @@ absl::StatusOr<std::unique_ptr<Shard>> DataDirectory::OpenShard(const ShardConfi
   return std::make_unique<Shard>(config, self, std::move(store), std::move(stored));
 }
 
-absl::StatusOr<std::vector<Shards>> DataDirectory::Recover(const ShardMap& map,
-                                                           const NodeInfo& self) {
+absl::StatusOr<Shards> DataDirectory::OpenShards(const ShardMap& map, NodeId self) {
   RIDGE_RETURN_IF_ERROR(files_.CreateDirectories(StoresIn(path_)));
-  std::vector<Shards> by_worker(self.workers);
+  Shards shards;
+  for (const ShardConfig& config : map.shards) {
+    if (config.CopyOn(self) == nullptr) continue;
+    absl::StatusOr<std::unique_ptr<Shard>> shard = OpenShard(config, self);
+    if (shard.ok()) {
+      shards.push_back(*std::move(shard));
+    } else if (identity_.copies.contains(config.CopyOn(self)->id)) {
+      shards.push_back(std::make_unique<Shard>(config, self, nullptr, StoredState()));
+      shards.back()->TakeDown(shard.status());
+    } else {
+      return shard.status();
+    }
+  }
+  // That is no one store's damage, and nothing could be served.
+  if (!shards.empty() && std::ranges::all_of(shards, &Shard::down)) return shards[0]->trouble();
+  return shards;
+}
+
+absl::StatusOr<std::vector<Shards>> DataDirectory::Recover(const ShardMap& map,
+                                                           const NodeInfo& self,
+                                                           size_t cache_bytes) {
+  RIDGE_ASSIGN_OR_RETURN(Shards shards, OpenShards(map, self.id));
   absl::flat_hash_map<CopyId, Shard*> by_copy;
   Identity identity = identity_;
-  for (const ShardConfig& config : map.shards) {
-    if (config.CopyOn(self.id) == nullptr) continue;
-    RIDGE_ASSIGN_OR_RETURN(std::unique_ptr<Shard> shard, OpenShard(config, self.id));
+  for (const auto& shard : shards) {
     by_copy[shard->copy()] = shard.get();
     identity.copies.insert(shard->copy());
-    by_worker[map.EndpointOf(config, self.id).worker].push_back(std::move(shard));
   }
 
+  ReplayRoom room(shards, log_, cache_bytes);
   RIDGE_RETURN_IF_ERROR(
       log_.Recover(/*is_new=*/identity_.copies.empty(), [&](CopyId copy, const Entry& entry) {
         const auto shard = by_copy.find(copy);
@@ -95,9 +116,16 @@ absl::StatusOr<std::vector<Shards>> DataDirectory::Recover(const ShardMap& map,
         if (entry.position.epoch > shard->second->config().epoch) {
           return absl::DataLossError("it is newer than the map; restore the latest map");
         }
-        return shard->second->replica().Replay(entry);
+        if (entry.position.index > shard->second->cut_index()) room.Replaying(entry.effects.size());
+        return shard->second->down() ? absl::OkStatus() : shard->second->replica().Replay(entry);
       }));
   RIDGE_RETURN_IF_ERROR(Update(std::move(identity)));
+
+  std::vector<Shards> by_worker(self.workers);
+  for (auto& shard : shards) {
+    const uint16_t worker = map.EndpointOf(shard->config(), self.id).worker;
+    by_worker[worker].push_back(std::move(shard));
+  }
   return by_worker;
 }
 

@@ -31,8 +31,10 @@ class DataDirectory {
   absl::StatusOr<ShardMap> Join(MapStore& store, NodeInfo node, ClusterPlan plan);
 
   // Opens the copies that the formed `map` places on `self`, and replays the log into them. The
-  // result has one element for each of the node's workers.
-  absl::StatusOr<std::vector<Shards>> Recover(const ShardMap& map, const NodeInfo& self);
+  // result has one element for each of the node's workers. A copy whose store cannot be opened is
+  // there too, but down. Together they hold about `cache_bytes` at most.
+  absl::StatusOr<std::vector<Shards>> Recover(const ShardMap& map, const NodeInfo& self,
+                                              size_t cache_bytes);
 
   NodeLog& log() { return log_; }
 
@@ -41,6 +43,7 @@ class DataDirectory {
                 LogOptions log_options, Identity identity);
   absl::Status Update(Identity identity);
   absl::StatusOr<std::unique_ptr<Shard>> OpenShard(const ShardConfig& config, NodeId self);
+  absl::StatusOr<Shards> OpenShards(const ShardMap& map, NodeId self);
 
   FileSystem& files_;
   const std::string path_;

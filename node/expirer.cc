@@ -1,75 +1,114 @@
 #include "node/expirer.h"
 
 #include <algorithm>
-#include <limits>
 
-#include "base/logging.h"
+#include "node/keyspace/attempt.h"
 
 namespace ridge {
 namespace {
 
-constexpr size_t kKeysPerStep = 128;
-constexpr size_t kKeysPerLoad = 1024;
-constexpr UnixMs kRetryAfterMs = 10'000;
+constexpr size_t kKeysPerStep = 256;
+// Once a shard has caught up. Each slot with something due costs a seek, which many keys can share.
+constexpr Duration kLoadEvery{500};
+constexpr Duration kRetryAfter{10'000};
 
 }  // namespace
 
-Expirer::Expirer(const WorkerContext& context, Shard& shard) : context_(context), shard_(shard) {
-  Keyspace& keyspace = shard.keyspace();
-  for (int database = 0; database < kDatabases; ++database) {
-    if (keyspace.Count(database).with_deadline == 0 || keyspace.database(database).complete())
-      continue;
-    for (int slot = keyspace.slots().first; slot <= keyspace.slots().last; ++slot) {
-      cursors_.push_back({static_cast<Slot>(slot), database});
-    }
-  }
+Expirer::Expirer(const WorkerContext& context, const Shards& shards, Intake& intake,
+                 CacheKeeper& cache)
+    : context_(context), intake_(intake), cache_(cache) {
+  for (const auto& shard : shards) shards_.push_back({shard.get()});
 }
 
-bool Expirer::Step() {
-  if (!shard_.Serving() || !shard_.CanCommit() || context_.log.overfull()) return false;
-  const UnixMs now = std::max(context_.loop.clock().WallTime(), shard_.keyspace().clock());
-  size_t left = kKeysPerStep;
-  for (int database = 0; database < kDatabases; ++database) {
-    if (!shard_.keyspace().HasExpired(database, now)) continue;
+void Expirer::Tick() {
+  if (!reclaiming_) ReclaimCached();
+  if (!loading_) LoadNext();
+}
+
+bool Expirer::MayWrite(const Shard& shard) const {
+  return shard.Serving() && intake_.Takes(shard, /*grows=*/false);
+}
+
+UnixMs Expirer::NowIn(Shard& shard) const {
+  return std::max(context_.loop.clock().WallTime(), shard.keyspace().clock());
+}
+
+// Goes round the shards until none has more due.
+void Expirer::ReclaimCached() {
+  intake_.Refresh();
+  reclaiming_ = false;
+  for (size_t left = shards_.size(); left > 0 && !reclaiming_; --left) {
+    reclaiming_ = ReclaimSome(*shards_[next_to_reclaim_++ % shards_.size()].shard);
+  }
+  if (reclaiming_) context_.loop.Post([this] { ReclaimCached(); });
+}
+
+// Returns whether more may be due.
+bool Expirer::ReclaimSome(Shard& shard) {
+  if (!MayWrite(shard)) return false;
+  const UnixMs now = NowIn(shard);
+  size_t reclaimed = 0;
+  for (int database = 0; database < kDatabases && reclaimed < kKeysPerStep; ++database) {
+    if (!shard.keyspace().HasExpired(database, now)) continue;
     Attempt attempt;
-    attempt.Begin(shard_.keyspace(), database, now);
-    left -= attempt.ReclaimExpired(left);
+    attempt.Begin(shard.keyspace(), database, now);
+    reclaimed += attempt.ReclaimExpired(kKeysPerStep - reclaimed);
+    intake_.Took(attempt.Keep());
   }
-  shard_.NoteEffects();
-  if (left > 0 && !loading_ && !cursors_.empty() && first_cold_deadline_ < now) LoadDue(now);
-  return left == 0;
+  shard.NoteEffects();
+  return reclaimed >= kKeysPerStep;
 }
 
-void Expirer::LoadDue(UnixMs now) {
+void Expirer::LoadNext() {
+  intake_.Refresh();
+  const Instant instant = context_.loop.clock().Now();
+  for (size_t left = shards_.size(); left > 0; --left) {
+    Watched& watched = shards_[next_to_load_++ % shards_.size()];
+    if (instant < watched.next_load || !MayWrite(*watched.shard)) continue;
+    const UnixMs now = NowIn(*watched.shard);
+    std::vector<DeadlineCursor> cursors;
+    for (int number = 0; number < kDatabases; ++number) {
+      Database* database = watched.shard->keyspace().FindDatabase(number);
+      if (database == nullptr || database->cold_deadlines().first() >= now) continue;
+      database->cold_deadlines().TakeDue(number, now, kKeysPerStep, cursors);
+    }
+    if (!cursors.empty()) return Load(watched, std::move(cursors), now);
+  }
+}
+
+void Expirer::Load(Watched& watched, std::vector<DeadlineCursor> cursors, UnixMs now) {
   loading_ = true;
   Offload(
-      context_.load_thread,
-      [&store = shard_.store(), cursors = cursors_, now]() mutable {
-        return ReadDueKeys(store, std::move(cursors), now, kKeysPerLoad);
+      context_.load_threads,
+      [&store = watched.shard->store(), cursors, now]() mutable {
+        return ReadDueKeys(store, std::move(cursors), now, kKeysPerStep);
       },
       context_.loop,
-      [this, thaws = shard_.keyspace().thaws()](absl::StatusOr<DueKeys> due) {
-        Loaded(thaws, std::move(due));
-      });
+      [this, &watched, cursors, view = watched.shard->keyspace().view()](
+          const absl::StatusOr<DueKeys>& due) { Loaded(watched, view, cursors, due); });
 }
 
-void Expirer::Loaded(uint64_t thaws, absl::StatusOr<DueKeys> due) {
+void Expirer::Loaded(Watched& watched, StoreView view, const std::vector<DeadlineCursor>& asked,
+                     const absl::StatusOr<DueKeys>& due) {
   loading_ = false;
+  Keyspace& keyspace = watched.shard->keyspace();
+  const bool usable = due.ok() && view == keyspace.view();
+  for (const DeadlineCursor& cursor : usable ? due->cursors : asked) {
+    keyspace.database(cursor.database).cold_deadlines().Lower(cursor.slot, cursor.next);
+  }
+  const Instant now = context_.loop.clock().Now();
   if (!due.ok()) {
-    Log(Severity::kError, "cannot read the deadline index: {}", MessageOf(due.status()));
-    first_cold_deadline_ = context_.loop.clock().WallTime() + kRetryAfterMs;
-    return;
+    watched.shard->NoteFailedRead(due.status());
+    watched.next_load = now + kRetryAfter;
+  } else if (usable) {
+    cache_.Grew(keyspace.Install(view, /*pinned=*/false, due->keys));
+    if (std::max(due->keys.size(), asked.size()) < kKeysPerStep)
+      watched.next_load = now + kLoadEvery;
+    // At once, or a sweep could take them back first.
+    intake_.Refresh();
+    ReclaimSome(*watched.shard);
   }
-  if (thaws != shard_.keyspace().thaws()) return;
-  for (const StoredKey& key : due->keys) {
-    if (!key.value().exists()) continue;
-    shard_.keyspace().database(key.database).Install(HashedKey(key.name), key.value());
-  }
-  cursors_ = std::move(due->cursors);
-  first_cold_deadline_ = std::numeric_limits<UnixMs>::max();
-  for (const DeadlineCursor& cursor : cursors_) {
-    first_cold_deadline_ = std::min(first_cold_deadline_, cursor.next.deadline);
-  }
+  LoadNext();
 }
 
 }  // namespace ridge

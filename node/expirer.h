@@ -2,33 +2,45 @@
 
 #include <vector>
 
-#include "node/keyspace/attempt.h"
-#include "node/shard.h"
+#include "node/cache_keeper.h"
+#include "node/intake.h"
 #include "node/store/row_reader.h"
-#include "node/worker_context.h"
 
 namespace ridge {
 
-// Deletes one shard's expired keys when nobody reads them. Cached keys come from the hot tier's
+// Deletes a worker's expired keys when nobody reads them. Cached keys come from the hot tier's
 // index. Cold ones are found by the store's deadline index and loaded, after which they are cached
 // keys like any other; so a deadline that was extended meanwhile is never missed.
 class Expirer {
  public:
-  Expirer(const WorkerContext& context, Shard& shard);
+  Expirer(const WorkerContext& context, const Shards& shards, Intake& intake, CacheKeeper& cache);
 
-  // Does a bounded amount of work, and returns whether more is due at once.
-  bool Step();
+  // Starts on what is due, in steps between which clients get their turn.
+  void Tick();
 
  private:
-  void LoadDue(UnixMs now);
-  void Loaded(uint64_t thaws, absl::StatusOr<DueKeys> due);
+  struct Watched {
+    Shard* shard;
+    Instant next_load;
+  };
+
+  bool MayWrite(const Shard& shard) const;
+  void ReclaimCached();
+  bool ReclaimSome(Shard& shard);
+  void LoadNext();
+  void Load(Watched& watched, std::vector<DeadlineCursor> cursors, UnixMs now);
+  void Loaded(Watched& watched, StoreView view, const std::vector<DeadlineCursor>& asked,
+              const absl::StatusOr<DueKeys>& due);
+  UnixMs NowIn(Shard& shard) const;
 
   const WorkerContext& context_;
-  Shard& shard_;
-  // Only where the store had deadlines at the start: every later one is cached.
-  std::vector<DeadlineCursor> cursors_;
-  UnixMs first_cold_deadline_ = 0;
-  bool loading_ = false;
+  Intake& intake_;
+  CacheKeeper& cache_;
+  std::vector<Watched> shards_;
+  size_t next_to_reclaim_ = 0;
+  size_t next_to_load_ = 0;
+  bool reclaiming_ = false;
+  bool loading_ = false;  // One load at a time, so that clients' loads keep the disk.
 };
 
 }  // namespace ridge

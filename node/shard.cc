@@ -1,5 +1,7 @@
 #include "node/shard.h"
 
+#include "base/logging.h"
+
 namespace ridge {
 
 Shard::Shard(const ShardConfig& config, NodeId self, std::unique_ptr<Store> store,
@@ -11,10 +13,25 @@ Shard::Shard(const ShardConfig& config, NodeId self, std::unique_ptr<Store> stor
       replica_(self, stored.position, *this),
       keyspace_(config.slots, std::move(stored)) {}
 
+void Shard::TakeDown(const absl::Status& cause) {
+  ridge::Log(Severity::kError, "shard {} is down on this node: {}",
+             static_cast<uint32_t>(config_.id), MessageOf(cause));
+  down_ = true;
+  trouble_ = cause;
+  keyspace_ = Keyspace(config_.slots);
+}
+
+void Shard::NoteFailedRead(const absl::Status& status) {
+  if (!absl::IsDataLoss(status) || !damage_.ok()) return;
+  ridge::Log(Severity::kError, "shard {}: {}", static_cast<uint32_t>(config_.id),
+             MessageOf(status));
+  damage_ = status;
+}
+
 void Shard::MapChanged(const ShardConfig& config, Instant now) {
   Seal();
   config_ = config;
-  replica_.MapChanged(config, now);
+  if (!down_) replica_.MapChanged(config, now);
 }
 
 void Shard::Seal() {
@@ -41,6 +58,23 @@ void Shard::Committed(LogIndex through) {
   for (; !waits_.empty() && waits_.front().first <= through; waits_.pop_front()) {
     host_->Wake(waits_.front().second);
   }
+}
+
+std::vector<Keyspace*> KeyspacesOf(const Shards& shards) {
+  std::vector<Keyspace*> keyspaces;
+  for (const auto& shard : shards) keyspaces.push_back(&shard->keyspace());
+  return keyspaces;
+}
+
+std::vector<double> PortionsOf(const std::vector<Shards>& by_worker) {
+  size_t total = 0;
+  for (const Shards& shards : by_worker) total += shards.size();
+  std::vector<double> portions;
+  portions.reserve(by_worker.size());
+  for (const Shards& shards : by_worker) {
+    portions.push_back(shards.empty() ? 0 : static_cast<double>(shards.size()) / total);
+  }
+  return portions;
 }
 
 }  // namespace ridge

@@ -32,6 +32,11 @@ class Shard final : private ReplicaActions {
 
   Shard(const ShardConfig& config, NodeId self, std::unique_ptr<Store> store, StoredState stored);
 
+  // Leaves it out of replication, and keeps its entries in the log. For recovery, when its store
+  // has failed. It needs no store then.
+  void TakeDown(const absl::Status& cause);
+  bool down() const { return down_; }
+
   void Attach(ShardHost& host) { host_ = &host; }
   void MapChanged(const ShardConfig& config, Instant now);
 
@@ -47,10 +52,12 @@ class Shard final : private ReplicaActions {
   // It is the primary, and its hot tier holds every acknowledged write.
   bool Serving() const { return replica_.primary() != nullptr && replica_.primary()->serving(); }
   // It is serving, and a new entry is expected to commit.
-  bool CanCommit() const {
-    return cut_failure_.ok() && !replica_.primary()->obstacle() &&
-           replica_.tail().bytes() + keyspace_.open_bytes() < kMaxTailBytes;
+  bool CanCommit() const { return !Stuck() && uncommitted_bytes() < kMaxTailBytes; }
+  // It takes no writes until its store or another copy is well again.
+  bool Stuck() const {
+    return !trouble_.ok() || (replica_.primary() != nullptr && replica_.primary()->obstacle());
   }
+  size_t uncommitted_bytes() const { return replica_.tail().bytes() + keyspace_.open_bytes(); }
 
   // Has the host wake `waiter` once the newest entry commits.
   void Await(uint64_t waiter) {
@@ -67,9 +74,13 @@ class Shard final : private ReplicaActions {
 
   Cut Freeze();
   void Thaw(const Cut& cut);
-  // While its cuts fail it takes no new entries, since its share of the log could only grow.
-  const absl::Status& cut_failure() const { return cut_failure_; }
-  void set_cut_failure(absl::Status status) { cut_failure_ = std::move(status); }
+  // Why it is down, or its last cut failed. Meanwhile it takes no new entries, since its share of
+  // the log could only grow.
+  const absl::Status& trouble() const { return trouble_; }
+  void NoteCutOutcome(absl::Status status) { trouble_ = std::move(status); }
+  // The first damage that a read has met. The rest of its store goes on serving.
+  const absl::Status& damage() const { return damage_; }
+  void NoteFailedRead(const absl::Status& status);
 
  private:
   void Log(const Entry& entry) override { host_->Log(*this, entry); }
@@ -83,7 +94,9 @@ class Shard final : private ReplicaActions {
   const CopyId copy_;
   const std::unique_ptr<Store> store_;
   LogIndex cut_index_;
-  absl::Status cut_failure_;
+  absl::Status trouble_;
+  absl::Status damage_;
+  bool down_ = false;
   Replica replica_;
   Keyspace keyspace_;
   ShardHost* host_ = nullptr;
@@ -92,5 +105,9 @@ class Shard final : private ReplicaActions {
 };
 
 using Shards = std::vector<std::unique_ptr<Shard>>;
+
+std::vector<Keyspace*> KeyspacesOf(const Shards& shards);
+// The part of all the shards that each worker has.
+std::vector<double> PortionsOf(const std::vector<Shards>& by_worker);
 
 }  // namespace ridge

@@ -1,26 +1,37 @@
 #include "node/worker.h"
 
+#include <algorithm>
+
 #include "base/random.h"
 #include "node/copy_report.h"
 
 namespace ridge {
+namespace {
+
+// About what one thread can cut and compact in a second.
+constexpr size_t kMaxPaceBytes = size_t{64} << 20;
+
+}  // namespace
 
 Worker::Worker(WorkerContext context, NodeId self, Shards shards,
                const std::shared_ptr<const ShardMap>& map)
     : context_(std::move(context)),
       shards_(std::move(shards)),
       commit_(context_),
+      pacer_(context_.loop, commit_),
+      cache_(context_, shards_, [this] { Upkeep(); }),
+      intake_(context_, shards_, cache_),
       replica_links_({context_.loop, context_.dialer, self, RandomId()}, shards_),
       inbound_(context_.loop, map->cluster_id, self, *this),
-      batches_(context_, [this] { return Report(); }),
-      cutter_(context_, shards_),
+      batches_(context_, intake_, cache_, [this] { return Report(); }),
+      cutter_(context_, shards_, cache_),
+      expirer_(context_, shards_, intake_, cache_),
       now_(context_.loop.clock().Now()),
       poll_cutter_(context_.loop, [this] { cutter_.Poll(); }),
       ticker_(context_.loop.Every(kTickEvery, [this] { Tick(); })) {
   for (const auto& shard : shards_) {
     shard->Attach(*this);
     shard_by_id_[shard->config().id] = shard.get();
-    expirers_.emplace_back(context_, *shard);
   }
   MapChanged(map);
 }
@@ -31,6 +42,12 @@ void Worker::MapChanged(const std::shared_ptr<const ShardMap>& map) {
   batches_.MapChanged(*map, shards_);
   for (const auto& shard : shards_)
     shard->MapChanged(map->ShardOf(shard->config().slots.first), now_);
+}
+
+void Worker::Log(Shard& shard, const Entry& entry) {
+  commit_.Append(shard, entry);
+  pacer_.Charge(entry.effects.size());
+  cache_.Grew(entry.effects.size());
 }
 
 void Worker::Wake(uint64_t waiter) {
@@ -52,10 +69,10 @@ bool Worker::ReceiveReplication(NodeId from, std::string_view body) {
   // A sender with an older map may have the wrong worker. It probes again.
   if (found == shard_by_id_.end() || found->second->config().CopyOn(from) == nullptr) return true;
   Shard& shard = *found->second;
+  if (shard.down()) return true;
   // An entry with no room is dropped. Its primary then holds its writes, and sends it again.
-  const bool no_room = context_.log.overfull() || !shard.cut_failure().ok();
   const auto* append = std::get_if<replication::Append>(&message.body);
-  if (!no_room || append == nullptr || append->entry.effects.empty())
+  if (append == nullptr || append->entry.effects.empty() || intake_.TakesEntry(shard))
     shard.replica().Receive(from, message, now_);
   return true;
 }
@@ -69,23 +86,24 @@ void Worker::Tick() {
     }
   }
   commit_.Tick();
-  cutter_.Tick();
-  if (!expiring_) Expire();
+  batches_.Tick();
+  expirer_.Tick();
+  cache_.RequestStep();
 }
 
-// Goes round the shards until none has more due, giving clients a turn after each full step.
-void Worker::Expire() {
-  expiring_ = false;
-  for (size_t left = expirers_.size(); left > 0 && !expiring_; --left) {
-    expiring_ = expirers_[next_expirer_++ % expirers_.size()].Step();
+// Follows each step of the cache: at every tick, and more often the faster it grows.
+void Worker::Upkeep() {
+  cutter_.Tick();
+  double backlog = std::max(cache_.backlog(), context_.log.backlog());
+  for (const auto& shard : shards_) {
+    if (!shard->Stuck()) backlog = std::max(backlog, shard->store().backlog());
   }
-  if (expiring_) context_.loop.Post([this] { Expire(); });
+  pacer_.Update(backlog, std::min(cache_.dirty_limit(), kMaxPaceBytes));
 }
 
 WorkerReport Worker::Report() {
   WorkerReport report;
-  for (const auto& shard : shards_)
-    report.push_back(ReportOn(*shard, *map_, context_.log.overfull()));
+  for (const auto& shard : shards_) report.push_back(ReportOn(*shard, *map_, intake_));
   return report;
 }
 

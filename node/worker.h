@@ -2,7 +2,6 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <deque>
 #include <memory>
 
 #include "node/batch_runner.h"
@@ -11,6 +10,7 @@
 #include "node/group_commit.h"
 #include "node/inbound_links.h"
 #include "node/replica_links.h"
+#include "node/write_pacer.h"
 
 namespace ridge {
 
@@ -18,7 +18,8 @@ namespace ridge {
 //
 //   InboundLinks -> BatchRunner -> Shard -> GroupCommit and ReplicaLinks -> commit -> BatchRunner
 //
-// with the Cutter and the Expirers behind. Everything here runs on that loop.
+// with the CacheKeeper, the Cutter and the Expirer behind, and the Intake and the WritePacer to
+// hold writes back when those cannot keep up. Everything here runs on that loop.
 class Worker final : private ShardHost, private InboundLinks::Handler {
  public:
   static constexpr Duration kTickEvery{50};
@@ -39,11 +40,11 @@ class Worker final : private ShardHost, private InboundLinks::Handler {
 
  private:
   void Tick();
-  void Expire();
+  void Upkeep();
   WorkerReport Report();
   bool ReceiveReplication(NodeId from, std::string_view body);
 
-  void Log(Shard& shard, const Entry& entry) override { commit_.Append(shard, entry); }
+  void Log(Shard& shard, const Entry& entry) override;
   void Send(const Shard& shard, NodeId to, const replication::Message& message) override {
     replica_links_.Send(shard, to, message);
   }
@@ -58,13 +59,14 @@ class Worker final : private ShardHost, private InboundLinks::Handler {
   absl::flat_hash_map<ShardId, Shard*> shard_by_id_;
   std::shared_ptr<const ShardMap> map_;
   GroupCommit commit_;
+  WritePacer pacer_;
+  CacheKeeper cache_;
+  Intake intake_;
   ReplicaLinks replica_links_;
   InboundLinks inbound_;
   BatchRunner batches_;
   Cutter cutter_;
-  std::deque<Expirer> expirers_;
-  size_t next_expirer_ = 0;
-  bool expiring_ = false;
+  Expirer expirer_;
   Instant now_;  // As of the last tick, which is as fine as replication needs it.
   EndOfTurn poll_cutter_;
   std::unique_ptr<Subscription> ticker_;

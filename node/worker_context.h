@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "base/loop.h"
+#include "base/memory_budget.h"
 #include "cluster/dialer.h"
 #include "node/log/node_log.h"
 
@@ -14,14 +15,21 @@ struct WorkerContext {
   Loop& loop;
   Dialer& dialer;
   NodeLog& log;
-  // Apart, so that a sync never waits behind a load or a cut, nor a load behind a cut.
+  MemoryBudget& memory;
+  double portion = 1;  // Of the node's shards, and so of its memory.
+  // Apart, so that a sync never waits behind a load or a cut, nor a load behind a cut. Loads may
+  // run side by side.
   Executor& log_thread;
-  Executor& load_thread;
+  Executor& load_threads;
   Executor& cut_thread;
   // The log cannot be written. The worker acknowledges nothing more, and the node must stop.
   std::function<void(absl::Status)> on_failure;
-  // Dirty records, past which the shard with the most is cut.
+  // However much memory there is. Dirty records bound the time that a restart takes.
   size_t max_dirty_bytes = size_t{256} << 20;
+  size_t max_cache_bytes = SIZE_MAX;
+
+  // For its uncommitted effects, and again for its unsent replies.
+  size_t transit_share() const { return static_cast<double>(memory.transit_limit()) * portion; }
 };
 
 }  // namespace ridge

@@ -21,10 +21,12 @@ class ReplyWriter {
   // `text` starts with its code: "ERR syntax error".
   void Error(std::string_view text);
   void Integer(int64_t value) { out_.Commit(PutLine(out_.Reserve(kLineBytes), ':', value)); }
-  void Bulk(std::string_view bytes) {
-    char* at = out_.Reserve(kLineBytes + bytes.size() + 2);
-    at = CopyBytes(PutLine(at, '$', static_cast<int64_t>(bytes.size())), bytes);
-    out_.Commit(CopyBytes(at, "\r\n"));
+  void Bulk(std::string_view bytes) { CopyBytes(BlankBulk(bytes.size()), bytes); }
+  // Returns where its bytes go. The caller fills them in before it writes anything else.
+  char* BlankBulk(size_t size) {
+    char* at = PutLine(out_.Reserve(kLineBytes + size + 2), '$', static_cast<int64_t>(size));
+    out_.Commit(CopyBytes(at + size, "\r\n"));
+    return at;
   }
   void Null() { out_.Append(resp_ == Resp::kV3 ? "_\r\n" : "$-1\r\n"); }
   // Text for people: a verbatim string in RESP3.

@@ -17,7 +17,7 @@ namespace {
 void Add(Call& call, int64_t delta) {
   KeyRef counter = call.keys().Open(call.key());
   if (!RequireString(call, counter)) return;
-  const std::optional<int64_t> before = counter.exists() ? ParseInteger(counter.bytes()) : 0;
+  const std::optional<int64_t> before = counter.exists() ? ParseInteger(counter.short_bytes()) : 0;
   if (!before) return call.Fail(kNotAnInteger);
   const std::optional<int64_t> after = CheckedAdd(*before, delta);
   if (!after) return call.Fail("ERR increment or decrement would overflow");
@@ -48,7 +48,8 @@ void DecrBy(Call& call) {
 void IncrByFloat(Call& call) {
   KeyRef counter = call.keys().Open(call.key());
   if (!RequireString(call, counter)) return;
-  const std::optional<long double> before = counter.exists() ? ParseLongDouble(counter.bytes()) : 0;
+  const std::optional<long double> before =
+      counter.exists() ? ParseLongDouble(counter.short_bytes()) : 0;
   const std::optional<long double> delta = ParseLongDouble(call.args()[2]);
   if (!before || !delta) return call.Fail(kNotAFloat);
   const long double after = *before + *delta;

@@ -19,6 +19,17 @@ inline bool RequireString(Call& call, const KeyRef& key) {
   return false;
 }
 
+// Answers with a stretch of a string. On false the command returns at once.
+inline bool ReplyWithBytes(Call& call, const KeyRef& key, size_t offset, size_t size) {
+  if (!key.is_long()) [[likely]] {
+    call.reply().Bulk(key.short_bytes().substr(offset, size));
+    return true;
+  }
+  if (!call.MayReply(size) || !key.Fetch(offset, size)) return false;
+  key.CopyTo(call.reply().BlankBulk(size), offset, size);
+  return true;
+}
+
 // Gives an existing key a deadline, or deletes it if that moment has come.
 inline void ExpireAt(Call& call, KeyRef& key, UnixMs deadline) {
   if (deadline <= call.keys().now()) return key.Delete();
@@ -37,7 +48,7 @@ inline bool MeetsCondition(const KeyRef& key, const SetOptions& options) {
   using Condition = SetOptions::Condition;
   if (options.condition == Condition::kNone) return true;
   if (options.condition == Condition::kNx) return !key.exists();
-  return key.exists() && (options.condition == Condition::kXx || key.bytes() == options.expected);
+  return key.exists() && (options.condition == Condition::kXx || key.Equals(options.expected));
 }
 
 // Stores `bytes` with the options' expiry. A deadline that has come deletes the key instead.

@@ -1,11 +1,9 @@
 // Commands on the strings of several keys, all in one shard.
 
-#include <optional>
 #include <vector>
 
 #include "node/commands/families.h"
 #include "node/commands/key_rules.h"
-#include "protocol/limits.h"
 #include "protocol/set_options.h"
 
 namespace ridge {
@@ -16,17 +14,23 @@ constexpr size_t kFramingBytes = 16;
 
 void MGet(Call& call) {
   const Args names = call.args().subspan(1);
-  std::vector<std::optional<std::string_view>> values;
-  values.reserve(names.size());
+  std::vector<KeyRef> keys;
+  keys.reserve(names.size());
   size_t reply_bytes = kFramingBytes;
   for (const std::string_view name : names) {
-    const KeyRef key = call.keys().Open(name);
-    values.push_back(key.type() == ValueType::kString ? std::optional(key.bytes()) : std::nullopt);
-    reply_bytes += kFramingBytes + values.back().value_or("").size();
-    if (reply_bytes > kMaxReplyBytes) return call.Fail(kReplyTooLarge);
+    reply_bytes += kFramingBytes + keys.emplace_back(call.keys().Open(name)).size();
   }
-  call.reply().Array(values.size());
-  for (const auto& value : values) value ? call.reply().Bulk(*value) : call.reply().Null();
+  if (!call.MayReply(reply_bytes)) return;
+  for (const KeyRef& key : keys) key.Fetch(0, key.size());
+  if (call.keys().doomed()) return;
+  call.reply().Array(keys.size());
+  for (const KeyRef& key : keys) {
+    if (key.type() == ValueType::kString) {
+      key.CopyTo(call.reply().BlankBulk(key.size()), 0, key.size());
+    } else {
+      call.reply().Null();
+    }
+  }
 }
 
 // Stores every pair, or none if a key fails the condition.

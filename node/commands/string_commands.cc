@@ -7,10 +7,11 @@
 namespace ridge {
 namespace {
 
-// Answers with the key's string, or nil. Returns false after answering WRONGTYPE.
+// Answers with the key's string, or nil. On false the command returns at once.
 bool ReplyWithString(Call& call, const KeyRef& key) {
   if (!RequireString(call, key)) return false;
-  key.exists() ? call.reply().Bulk(key.bytes()) : call.reply().Null();
+  if (key.exists()) return ReplyWithBytes(call, key, 0, key.size());
+  call.reply().Null();
   return true;
 }
 
@@ -68,7 +69,7 @@ void GetEx(Call& call) {
 void DelIfEq(Call& call) {
   KeyRef key = call.keys().Open(call.key());
   if (!RequireString(call, key)) return;
-  if (!key.exists() || key.bytes() != call.args()[2]) return call.reply().Integer(0);
+  if (!key.exists() || !key.Equals(call.args()[2])) return call.reply().Integer(0);
   key.Delete();
   call.reply().Integer(1);
 }

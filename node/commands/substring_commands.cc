@@ -1,30 +1,25 @@
 // Commands on a part of a string.
 
 #include <algorithm>
-#include <string>
+#include <utility>
 
 #include "node/commands/families.h"
 #include "node/commands/key_rules.h"
 #include "protocol/arg_reader.h"
-#include "protocol/limits.h"
 
 namespace ridge {
 namespace {
 
 // Writes `bytes` at `offset`, padding with zeros up to there, and answers with the new length.
 void Overwrite(Call& call, KeyRef& key, size_t offset, std::string_view bytes) {
-  const size_t end = offset + bytes.size();
-  if (end > kMaxValueBytes) return call.Fail(kValueTooLarge);
-  std::string value(std::max(end, key.bytes().size()), '\0');
-  std::ranges::copy(key.bytes(), value.data());
-  std::ranges::copy(bytes, value.data() + offset);
-  key.SetString(value, key.deadline());
-  call.reply().Integer(std::ssize(value));
+  if (!call.MayStore(offset + bytes.size())) return;
+  key.Overwrite(offset, bytes);
+  call.reply().Integer(key.size());
 }
 
 void Append(Call& call) {
   KeyRef key = call.keys().Open(call.key());
-  if (RequireString(call, key)) Overwrite(call, key, key.bytes().size(), call.args()[2]);
+  if (RequireString(call, key)) Overwrite(call, key, key.size(), call.args()[2]);
 }
 
 void SetRange(Call& call) {
@@ -35,19 +30,19 @@ void SetRange(Call& call) {
   if (offset < 0) return call.Fail("ERR offset is out of range");
   KeyRef key = call.keys().Open(call.key());
   if (!RequireString(call, key)) return;
-  if (bytes.empty()) return call.reply().Integer(std::ssize(key.bytes()));
+  if (bytes.empty()) return call.reply().Integer(key.size());
   Overwrite(call, key, offset, bytes);
 }
 
 // Both ends are included, and negative ones count from the back. As in Redis, an end that lies
 // before the string stands for its first byte.
-std::string_view Slice(std::string_view bytes, int64_t first, int64_t last) {
+std::pair<size_t, size_t> OffsetAndSize(int64_t size, int64_t first, int64_t last) {
   if (last < first && first < 0) return {};
-  const int64_t size = std::ssize(bytes);
   if (first < 0) first = std::max<int64_t>(first + size, 0);
   if (last < 0) last = std::max<int64_t>(last + size, 0);
   last = std::min(last, size - 1);
-  return first > last ? std::string_view() : bytes.substr(first, last - first + 1);
+  if (first > last) return {};
+  return {first, last - first + 1};
 }
 
 void GetRange(Call& call) {
@@ -56,12 +51,14 @@ void GetRange(Call& call) {
   const int64_t last = reader.Integer();
   if (!reader.ok()) return call.Fail(reader.error());
   const KeyRef key = call.keys().Open(call.key());
-  if (RequireString(call, key)) call.reply().Bulk(Slice(key.bytes(), first, last));
+  if (!RequireString(call, key)) return;
+  const auto [offset, size] = OffsetAndSize(key.size(), first, last);
+  ReplyWithBytes(call, key, offset, size);
 }
 
 void StrLen(Call& call) {
   const KeyRef key = call.keys().Open(call.key());
-  if (RequireString(call, key)) call.reply().Integer(std::ssize(key.bytes()));
+  if (RequireString(call, key)) call.reply().Integer(key.size());
 }
 
 constexpr ShardBinding kBindings[] = {

@@ -10,6 +10,7 @@ namespace ridge {
 constexpr std::string_view TypeName(ValueType type) {
   switch (type) {
     case ValueType::kString:
+    case ValueType::kLongString:
       return "string";
     case ValueType::kNone:
       break;

@@ -1,79 +1,33 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
+#include "node/keyspace/key_ref.h"
 #include "node/keyspace/keyspace.h"
 
 namespace ridge {
-
-class Attempt;
-
-// A key opened by a command. An expired key has been deleted by then, and so is missing. Writing a
-// key invalidates views of its bytes, and any other KeyRef to the same key.
-class KeyRef {
- public:
-  bool exists() const { return value_.exists(); }
-  ValueType type() const { return value_.type; }
-  // Missing, or of this type.
-  bool Holds(ValueType type) const { return !exists() || value_.type == type; }
-  std::string_view bytes() const { return value_.bytes; }
-  // kNoDeadline if it has none or is missing.
-  UnixMs deadline() const { return value_.deadline; }
-
-  // Makes the key a string. `bytes` are not a part of its present value.
-  void SetString(std::string_view bytes, UnixMs deadline) {
-    Write({ValueType::kString, deadline, bytes});
-  }
-  // The key exists. kNoDeadline removes its deadline.
-  void SetDeadline(UnixMs deadline) { Write({value_.type, deadline, value_.bytes}); }
-  void Delete() {
-    if (exists()) Write({});
-  }
-
- private:
-  friend class Attempt;
-  KeyRef(Attempt& attempt, const HashedKey& key) : attempt_(attempt), key_(key) {}
-  void Write(const Value& after);
-
-  Attempt& attempt_;
-  HashedKey key_;
-  Value value_;
-  Cell* cell_ = nullptr;
-  uint64_t writes_at_open_ = 0;  // `cell_` holds while nothing has been written since.
-};
-
-// What an attempt found cold.
-struct ColdNeeds {
-  struct Key {
-    int database;
-    std::string name;
-  };
-  std::vector<Key> keys;
-  std::optional<PageRequest> page;
-
-  bool empty() const { return keys.empty() && !page; }
-};
-
-// A page that the store gave for an earlier attempt at the same command.
-struct LoadedPage {
-  PageRequest request;
-  uint64_t thaws = 0;  // The keyspace's, before the store was read.
-  KeyPage page;
-};
 
 // The only way commands read and change keys: it records their effects, and can undo them. A cold
 // key looks missing and dooms the attempt, so commands need not think of it: they run to their end,
 // and are undone and run again once it is loaded. One object serves many attempts in turn.
 class Attempt {
  public:
-  // For whoever runs the command. An attempt ends with Undo or the next Begin. `hint` saves hashing
+  // For whoever runs the command. An attempt ends with Keep or Undo. `hint` saves hashing
   // a key again.
   void Begin(Keyspace& keyspace, int database, UnixMs wall_time, const HashedKey& hint = {},
              const LoadedPage* loaded = nullptr);
+  // The command has run before. What it opens does not count as used again, and Undo lists it.
+  void MarkRetry() { is_retry_ = true; }
   bool doomed() const { return !needs_.empty(); }
+  // It is not doomed. Returns the size of its effects.
+  size_t Keep() {
+    if (!dropped_.empty()) [[unlikely]] {
+      DeleteDroppedPages();
+    }
+    return keyspace_->open_effects_.size() - effects_start_;
+  }
   // Takes back every effect, and says what was cold.
   ColdNeeds Undo();
   // The reply must wait until the keyspace's newest entry commits.
@@ -95,12 +49,25 @@ class Attempt {
   // About `count` keys from `cursor` on.
   ScanResult Scan(ScanCursor cursor, size_t count);
 
-  // Deletes up to `limit` cached keys that have expired, and returns how many.
+  // Deletes cached keys that have expired, until about `limit` keys and pages are gone. Returns how
+  // many are.
   size_t ReclaimExpired(size_t limit);
 
  private:
   friend class KeyRef;
 
+  // A long string that no key holds any more.
+  struct Dropped {
+    int database;
+    Slot slot;
+    LongString string;
+  };
+
+  KeyRef Find(const HashedKey& key, bool may_be_cold);
+  // `name` outlives the result. A new page lies beyond all that its string has had.
+  KeyRef OpenPage(const PageName& name, bool is_new);
+  uint64_t NewGeneration() { return ++keyspace_->last_generation_; }
+  void DeleteDroppedPages();
   LogIndex open_index() const { return keyspace_->executed_ + 1; }
   bool MaybeUncommitted(const Cell& cell) const;
   void Flush(int number);
@@ -115,7 +82,10 @@ class Attempt {
   Buffer old_values_;  // The type and bytes that each of this attempt's writes replaced.
   uint64_t writes_ = 0;
   bool must_wait_ = false;
+  bool is_retry_ = false;
   ColdNeeds needs_;
+  // Their pages are deleted last, so that none has to be loaded or copied for the sake of Undo.
+  std::vector<Dropped> dropped_;
 };
 
 }  // namespace ridge

@@ -28,8 +28,10 @@ struct KeyCount {
 
 // A row of the store's deadline index.
 struct DeadlineEntry {
-  UnixMs deadline;
+  UnixMs deadline = 0;
   std::string key;
+
+  auto operator<=>(const DeadlineEntry&) const = default;
 };
 
 // How one database differs from the store.
@@ -47,6 +49,7 @@ struct Cut {
   SlotRange slots;
   LogPosition position;
   UnixMs clock = 0;
+  uint64_t last_generation = 0;
   std::vector<FrozenDatabase> databases;  // By rising number.
 };
 
@@ -54,6 +57,7 @@ struct Cut {
 struct StoredState {
   LogPosition position;
   UnixMs clock = 0;
+  uint64_t last_generation = 0;
   std::array<std::vector<KeyCount>, kDatabases> counts;  // By slot; empty for an empty database.
 };
 

@@ -5,7 +5,10 @@ namespace ridge {
 Database::Database(SlotRange slots, std::vector<KeyCount> stored_counts)
     : slots_(slots), counts_(std::move(stored_counts)) {
   counts_.resize(slots.size());
-  for (const KeyCount& count : counts_) total_ += count;
+  for (size_t at = 0; at < counts_.size(); ++at) {
+    total_ += counts_[at];
+    if (counts_[at].with_deadline > 0) cold_deadlines_.Lower(slots.first + at, {});
+  }
   stored_ = total_.keys > 0;
   complete_ = !stored_;
 }
@@ -17,47 +20,39 @@ std::shared_ptr<Database> Database::Flushed(SlotRange slots, LogIndex index) {
   return database;
 }
 
+CacheUsage Database::usage() const {
+  const size_t beside = outdated_bytes_ + (uncut_keys_ ? uncut_keys_->held_bytes() : 0);
+  const size_t live = records_.live_bytes();
+  return {.held = records_.held_bytes() + beside,
+          .dirty = dirty_bytes_ + beside,
+          .frozen = frozen_bytes_,
+          .clean = live - std::min(live, dirty_bytes_ + frozen_bytes_),
+          .garbage = records_.garbage_bytes()};
+}
+
 const Record* Database::Write(const HashedKey& key, Cell* cell, Presence before, const Value& after,
                               LogIndex index) {
-  if (before.exists != after.exists() || before.deadline != after.deadline) {
-    Reindex(key.bytes, before, Presence::Of(after));
+  if ((before.exists != after.exists() || before.deadline != after.deadline) && !key.is_page) {
+    Recount(key.bytes, before, Presence::Of(after));
   }
+  // Only the first write after a freeze knows what the store will hold.
   const bool was_dirty = cell != nullptr && cell->dirty();
+  const bool unstored = was_dirty ? cell->record()->unstored() : !before.exists;
   if (was_dirty) {
     dirty_bytes_ -= cell->record()->allocated_bytes();
   } else if (before.deadline != kNoDeadline) {
-    // Only the first write after a freeze knows which deadline the store will hold.
     outdated_deadlines_.push_back({before.deadline, std::string(key.bytes)});
+    outdated_bytes_ += sizeof(DeadlineEntry) + key.bytes.size();
   }
+  if (!after.exists() && !unstored) has_deletions_ = true;
 
-  if (cell != nullptr && !cell->frozen() && cell->missing() != after.exists() &&
-      cell->record()->deadline() == after.deadline && cell->record()->Fits(after)) {
-    cell->record()->Assign(after, index);
-  } else {
-    cell = Replace(key, cell, after, index);
-  }
-
-  if (!was_dirty) table_.MarkDirty(key.hash, cell);
+  cell = records_.Put(key, cell, after, {index, unstored});
+  if (!was_dirty) records_.table().MarkDirty(key.hash, cell);
   dirty_bytes_ += cell->record()->allocated_bytes();
   return cell->record();
 }
 
-Cell* Database::Replace(const HashedKey& key, Cell* cell, const Value& after, LogIndex index) {
-  // Made first: `key` and `after` may point into the old record.
-  Record::Owned fresh = Record::Make(key.bytes, after, index);
-  if (after.deadline != kNoDeadline) {
-    by_deadline_.emplace_hint(by_deadline_.end(), after.deadline, fresh.get());
-  }
-  if (cell == nullptr) return table_.Insert(key.hash, std::move(fresh));
-
-  const bool frozen = cell->frozen();
-  Record::Owned old = cell->Exchange(std::move(fresh));
-  if (old->deadline() != kNoDeadline) by_deadline_.erase({old->deadline(), old.get()});
-  if (frozen) replaced_while_frozen_.push_back(std::move(old));
-  return cell;
-}
-
-void Database::Reindex(std::string_view key, Presence before, Presence after) {
+void Database::Recount(std::string_view key, Presence before, Presence after) {
   const KeyCount change{after.exists - before.exists,
                         (after.deadline != kNoDeadline) - (before.deadline != kNoDeadline)};
   if (change == KeyCount()) return;
@@ -67,48 +62,69 @@ void Database::Reindex(std::string_view key, Presence before, Presence after) {
 }
 
 void Database::Install(const HashedKey& key, const Value& value) {
-  if (!complete_ && table_.Find(key) == nullptr) Replace(key, nullptr, value, 0);
+  if (!complete_ && table().Find(key) == nullptr) records_.Put(key, nullptr, value, {});
 }
 
-void Database::ForgetMissing(const HashedKey& key) {
-  Cell* cell = table_.Find(key);
-  if (cell != nullptr && cell->missing() && !cell->uncut()) table_.Erase(key.hash, cell);
-}
-
-const Record* Database::FirstToExpire() const {
-  return by_deadline_.empty() ? nullptr : by_deadline_.begin()->second;
+const Record* Database::FindExpired(UnixMs now) const {
+  const bool expired = Value{.deadline = records_.first_deadline()}.ExpiredAt(now);
+  return expired ? &records_.FirstToExpire() : nullptr;
 }
 
 KeyPage Database::ListUncut(const KeyPosition& from, size_t count) {
   if (!uncut_keys_) {
     uncut_keys_ = std::make_unique<UncutKeys>();
-    table_.ForEachUncut([&](const Cell& cell) {
-      if (!cell.missing()) uncut_keys_->Add(cell.record()->key());
+    records_.table().ForEachUncut([&](const Cell& cell) {
+      if (!cell.missing() && !cell.record()->is_page()) uncut_keys_->Add(cell.record()->key());
     });
   }
   return uncut_keys_->List(from, count);
+}
+
+Database::Swept Database::Sweep(SweepMode mode, const PinCounts& pins) {
+  Swept swept;
+  swept.bytes = records_.Sweep([&](uint64_t hash, Cell& cell) {
+    if (mode == SweepMode::kCompact) return true;
+    const Record& record = *cell.record();
+    if (cell.uncut() || cell.reused() || (!pins.empty() && pins.contains(hash))) {
+      if (mode == SweepMode::kAge) cell.Age();
+      if (!cell.uncut()) swept.kept_clean += record.allocated_bytes();
+      return true;
+    }
+    swept.evicted += record.allocated_bytes();
+    if (!cell.missing()) complete_ = false;
+    if (record.deadline() != kNoDeadline) cold_deadlines_.Lower(record.slot(), {record.deadline()});
+    return false;
+  });
+  return swept;
 }
 
 FrozenDatabase Database::Freeze() {
   FrozenDatabase frozen{.flushed = std::exchange(must_wipe_store_, false),
                         .outdated_deadlines = std::exchange(outdated_deadlines_, {}),
                         .counts = counts_};
-  table_.ForEachUncut([&](Cell& cell) {
+  records_.table().ForEachUncut([&](Cell& cell) {
     cell.Freeze();
-    frozen.records.push_back(cell.record());
+    if (!cell.missing() || !cell.record()->unstored()) frozen.records.push_back(cell.record());
   });
-  dirty_bytes_ = 0;
+  records_.arena().Pin();
+  frozen_bytes_ = std::exchange(dirty_bytes_, 0);
+  outdated_bytes_ = 0;
+  has_deletions_ = false;
   return frozen;
 }
 
-void Database::Thaw() {
+void Database::Thaw(const PinCounts& pins) {
   std::vector<const Record*> tombstones;
-  table_.ForEachUncut([&](Cell& cell) {
+  records_.table().ForEachUncut([&](Cell& cell) {
     cell.Thaw();
     if (cell.missing() && !cell.dirty()) tombstones.push_back(cell.record());
   });
-  for (const Record* tombstone : tombstones) ForgetMissing(HashedKey(tombstone->key()));
-  replaced_while_frozen_.clear();
+  for (const Record* tombstone : tombstones) {
+    const HashedKey key(*tombstone);
+    if (!pins.contains(key.hash)) records_.Erase(key.hash, table().Find(key));
+  }
+  records_.arena().Unpin();
+  frozen_bytes_ = 0;
   uncut_keys_.reset();
   stored_ = true;
 }

@@ -1,17 +1,35 @@
 #pragma once
 
-#include <absl/container/btree_set.h>
-
 #include <memory>
 #include <utility>
 #include <vector>
 
+#include "node/keyspace/cold_deadlines.h"
 #include "node/keyspace/cut.h"
 #include "node/keyspace/effect.h"
-#include "node/keyspace/record_table.h"
+#include "node/keyspace/pins.h"
+#include "node/keyspace/record_cache.h"
 #include "node/keyspace/uncut_keys.h"
 
 namespace ridge {
+
+// The memory of a hot tier. All but the first are parts of the first.
+struct CacheUsage {
+  size_t held = 0;
+  size_t dirty = 0;  // The next cut makes it clean, or frees it.
+  size_t frozen = 0;
+  size_t clean = 0;
+  size_t garbage = 0;
+
+  CacheUsage& operator+=(const CacheUsage& other) {
+    held += other.held;
+    dirty += other.dirty;
+    frozen += other.frozen;
+    clean += other.clean;
+    garbage += other.garbage;
+    return *this;
+  }
+};
 
 // The hot tier of one database of one shard: a write-back cache of its rows in the store, with the
 // counts and indexes that go with them. Not thread-safe, though a cut reads frozen records.
@@ -22,10 +40,10 @@ class Database {
   // Emptied by the entry at `index`, whatever the store holds.
   static std::shared_ptr<Database> Flushed(SlotRange slots, LogIndex index);
 
-  const RecordTable& table() const { return table_; }
+  const RecordTable& table() const { return records_.table(); }
   KeyCount total() const { return total_; }
-  size_t dirty_bytes() const { return dirty_bytes_; }
-  // A key that is not in the table does not exist.
+  CacheUsage usage() const;
+  // A key or page that is not in the table does not exist.
   bool complete() const { return complete_; }
   // The store may hold keys of this database.
   bool stored() const { return stored_; }
@@ -34,40 +52,55 @@ class Database {
   // `cell` is the key's, or null. Returns the record that now holds `after`.
   const Record* Write(const HashedKey& key, Cell* cell, Presence before, const Value& after,
                       LogIndex index);
-
   // Caches what the store holds for a key, unless the table knows better.
   void Install(const HashedKey& key, const Value& value);
-  // Drops the record of a key that Install found missing, unless it was written since.
-  void ForgetMissing(const HashedKey& key);
 
-  // The cached record whose deadline comes first, or null.
-  const Record* FirstToExpire() const;
+  // A cached record that has expired by `now`, the earliest, or null.
+  const Record* FindExpired(UnixMs now) const;
+  ColdDeadlines& cold_deadlines() { return cold_deadlines_; }
   KeyPage ListUncut(const KeyPosition& from, size_t count);
 
+  enum class SweepMode : uint8_t {
+    kCompact,  // Drops only garbage.
+    kEvict,    // Also drops the clean records that have not been used again since they came.
+    kAge,      // As kEvict, and takes the others a step toward that.
+  };
+  struct Swept {
+    size_t bytes = 0;
+    size_t evicted = 0;
+    size_t kept_clean = 0;
+  };
+  size_t sweepable_chunks() { return records_.arena().loose_chunks(); }
+  // Frees the oldest of those. No attempt is under way.
+  Swept Sweep(SweepMode mode, const PinCounts& pins);
+
   bool NeedsCut() const { return dirty_bytes_ > 0 || must_wipe_store_; }
+  // The next cut deletes rows.
+  bool has_deletions() const { return has_deletions_ || must_wipe_store_; }
   // One freeze at a time. Thaw follows once the store holds it.
   FrozenDatabase Freeze();
-  void Thaw();
+  void Thaw(const PinCounts& pins);
 
  private:
-  Cell* Replace(const HashedKey& key, Cell* cell, const Value& after, LogIndex index);
-  void Reindex(std::string_view key, Presence before, Presence after);
+  void Recount(std::string_view key, Presence before, Presence after);
 
   SlotRange slots_;
-  RecordTable table_;
+  RecordCache records_;
   std::vector<KeyCount> counts_;
   KeyCount total_;
-  absl::btree_set<std::pair<UnixMs, const Record*>> by_deadline_;
+  ColdDeadlines cold_deadlines_;
   std::unique_ptr<UncutKeys> uncut_keys_;  // Built by the first scan after a cut.
 
   bool complete_;
   bool stored_;
   bool must_wipe_store_ = false;
+  bool has_deletions_ = false;
   LogIndex flushed_at_ = 0;
 
   size_t dirty_bytes_ = 0;
+  size_t frozen_bytes_ = 0;  // As of the freeze.
   std::vector<DeadlineEntry> outdated_deadlines_;
-  std::vector<Record::Owned> replaced_while_frozen_;
+  size_t outdated_bytes_ = 0;
 };
 
 }  // namespace ridge

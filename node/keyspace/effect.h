@@ -10,7 +10,7 @@
 #include <string_view>
 
 #include "base/coding.h"
-#include "node/keyspace/value.h"
+#include "node/keyspace/long_string.h"
 
 namespace ridge {
 
@@ -24,9 +24,10 @@ struct Presence {
 
 struct Effect {
   enum class Kind : uint8_t {
-    kWrite = 1,  // `key` goes from `before` to `after`; a missing value deletes it.
-    kFlush = 2,  // `database` is emptied.
-    kTick = 3,   // Nothing, but the entry's time is logged: what has expired by then stays so.
+    kWrite = 1,      // `key` goes from `before` to `after`; a missing value deletes it.
+    kFlush = 2,      // `database` is emptied.
+    kTick = 3,       // Nothing, but the entry's time is logged: what has expired by then stays so.
+    kWritePage = 4,  // As kWrite, where `key` is a PageName.
   };
 
   Kind kind = Kind::kTick;
@@ -34,6 +35,9 @@ struct Effect {
   std::string_view key;
   Presence before;
   Value after;
+
+  bool is_page() const { return kind == Kind::kWritePage; }
+  bool is_write() const { return kind == Kind::kWrite || is_page(); }
 };
 
 namespace effect_details {
@@ -48,7 +52,7 @@ inline void AppendEffect(Buffer& out, const Effect& effect) {
   *at++ = static_cast<char>(effect.database | effect.before.exists * effect_details::kExisted |
                             had_deadline * effect_details::kHadDeadline |
                             has_deadline * effect_details::kHasDeadline);
-  if (effect.kind == Effect::Kind::kWrite) {
+  if (effect.is_write()) {
     *at++ = static_cast<char>(effect.after.type);
     at = PutString(PutString(at, effect.key), effect.after.bytes);
     if (had_deadline) at = PutVarint(at, effect.before.deadline);
@@ -63,7 +67,7 @@ inline bool ReadEffect(Decoder& in, Effect& effect) {
   effect.kind = in.Fixed<Effect::Kind>();
   const auto details = in.Fixed<uint8_t>();
   effect.database = details & effect_details::kDatabaseMask;
-  if (effect.kind == Effect::Kind::kWrite) {
+  if (effect.is_write()) {
     const auto deadline_if = [&](int flag) {
       return (details & flag) != 0 ? in.Varint<UnixMs>() : kNoDeadline;
     };
@@ -73,6 +77,10 @@ inline bool ReadEffect(Decoder& in, Effect& effect) {
     effect.before.exists = (details & effect_details::kExisted) != 0;
     effect.before.deadline = deadline_if(effect_details::kHadDeadline);
     effect.after.deadline = deadline_if(effect_details::kHasDeadline);
+    if (!IsWellFormed(effect.after) ||
+        (effect.is_page() && effect.key.size() != PageName::kBytes)) {
+      in.Fail();
+    }
   } else if (effect.kind != Effect::Kind::kFlush && effect.kind != Effect::Kind::kTick) {
     in.Fail();
   }

@@ -7,7 +7,11 @@
 namespace ridge {
 
 Keyspace::Keyspace(SlotRange slots, StoredState stored)
-    : slots_(slots), executed_(stored.position.index), committed_(executed_), clock_(stored.clock) {
+    : slots_(slots),
+      executed_(stored.position.index),
+      committed_(executed_),
+      clock_(stored.clock),
+      last_generation_(stored.last_generation) {
   for (int number = 0; number < kDatabases; ++number) {
     if (stored.counts[number].empty()) continue;
     databases_[number] = std::make_shared<Database>(slots, std::move(stored.counts[number]));
@@ -18,15 +22,32 @@ KeyCount Keyspace::Count(int database) const {
   return databases_[database] ? databases_[database]->total() : KeyCount();
 }
 
-size_t Keyspace::dirty_bytes() const {
-  size_t bytes = 0;
-  for (const auto& each : databases_) bytes += each ? each->dirty_bytes() : 0;
-  return bytes;
+CacheUsage Keyspace::usage() const {
+  CacheUsage total;
+  for (const auto& each : databases_) {
+    if (each) total += each->usage();
+  }
+  return total;
+}
+
+bool Keyspace::HasDeletions() const {
+  return std::ranges::any_of(databases_,
+                             [](const auto& each) { return each && each->has_deletions(); });
 }
 
 bool Keyspace::HasExpired(int database, UnixMs now) const {
-  const Record* first = databases_[database] ? databases_[database]->FirstToExpire() : nullptr;
-  return first != nullptr && first->value().ExpiredAt(std::max(now, clock_));
+  return databases_[database] && databases_[database]->FindExpired(std::max(now, clock_));
+}
+
+size_t Keyspace::Install(StoreView view, bool pinned, const std::vector<StoredKey>& keys) {
+  if (pinned ? view.flushes != view_.flushes : view != view_) return 0;
+  size_t installed = 0;
+  for (const auto& [key, type, deadline, bytes] : keys) {
+    const Value value{type, deadline, bytes};
+    database(key.database).Install(HashedKey(key.name, key.is_page), value);
+    installed += Record::BytesFor(key.name.size(), value);
+  }
+  return installed;
 }
 
 std::string Keyspace::Seal() {
@@ -39,6 +60,7 @@ std::string Keyspace::Seal() {
 
 void Keyspace::Flush(int number, LogIndex index) {
   database(number);
+  ++view_.flushes;
   garbage_.push_back(std::exchange(databases_[number], Database::Flushed(slots_, index)));
 }
 
@@ -53,15 +75,20 @@ void Keyspace::Apply(LogIndex index, UnixMs time, std::string_view effects) {
   RunPrefetched<Item>(
       [&](Item& item) {
         if (!ReadEffect(in, item.effect)) return false;
-        item.key = HashedKey(item.effect.key);
+        item.key = HashedKey(item.effect.key, item.effect.is_page());
         item.table = &database(item.effect.database).table();
         return true;
       },
       [&](const Item& item) {
         const Effect& effect = item.effect;
-        if (effect.kind == Effect::Kind::kWrite) {
+        if (effect.is_page()) {
+          last_generation_ = std::max(last_generation_, PageName::GenerationIn(effect.key));
+        }
+        if (effect.is_write()) {
           Database& target = database(effect.database);
-          target.Write(item.key, target.table().Find(item.key), effect.before, effect.after, index);
+          Cell* cell = target.table().Find(item.key);
+          if (cell != nullptr) cell->NoteUse();
+          target.Write(item.key, cell, effect.before, effect.after, index);
         } else if (effect.kind == Effect::Kind::kFlush) {
           Flush(effect.database, index);
         }
@@ -73,7 +100,8 @@ void Keyspace::Apply(LogIndex index, UnixMs time, std::string_view effects) {
 
 Cut Keyspace::Freeze(LogPosition position) {
   RIDGE_CHECK(position.index == executed_ && open_effects_.empty());
-  Cut cut{.slots = slots_, .position = position, .clock = clock_};
+  Cut cut{
+      .slots = slots_, .position = position, .clock = clock_, .last_generation = last_generation_};
   for (int number = 0; number < kDatabases; ++number) {
     if (!databases_[number] || !databases_[number]->NeedsCut()) continue;
     FrozenDatabase& frozen = cut.databases.emplace_back(databases_[number]->Freeze());
@@ -86,12 +114,12 @@ Cut Keyspace::Freeze(LogPosition position) {
 void Keyspace::Thaw(const Cut& cut) {
   for (const FrozenDatabase& frozen : cut.databases) {
     if (frozen.source == databases_[frozen.number]) {
-      frozen.source->Thaw();
+      frozen.source->Thaw(pins_);
     } else {
       garbage_.push_back(frozen.source);
     }
   }
-  ++thaws_;
+  ++view_.thaws;
 }
 
 }  // namespace ridge

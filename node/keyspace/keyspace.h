@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "node/keyspace/cold_needs.h"
 #include "node/keyspace/database.h"
 #include "node/keyspace/scan_handles.h"
 
@@ -23,7 +24,8 @@ class Keyspace {
   // The shard's time, which never runs backwards.
   UnixMs clock() const { return clock_; }
   KeyCount Count(int database) const;
-  size_t dirty_bytes() const;
+  CacheUsage usage() const;
+  bool HasDeletions() const;
   bool HasExpired(int database, UnixMs now) const;
 
   Database& database(int number) {
@@ -32,6 +34,16 @@ class Keyspace {
     }
     return *databases_[number];
   }
+
+  // Null if it has not been used.
+  Database* FindDatabase(int number) { return databases_[number].get(); }
+
+  // Taken before the store is read, and given to Install with the keys that were read. If they may
+  // be out of date they are left out, and are found cold again. Keys that were pinned all the while
+  // cannot be: had one been written, its record would still hide the older row. Returns their size.
+  StoreView view() const { return view_; }
+  size_t Install(StoreView view, bool pinned, const std::vector<StoredKey>& keys);
+  PinCounts& pins() { return pins_; }
 
   // The open entry.
   size_t open_bytes() const { return open_effects_.size(); }
@@ -49,9 +61,6 @@ class Keyspace {
   Cut Freeze(LogPosition position);
   // The store holds `cut`.
   void Thaw(const Cut& cut);
-  // What was read from the store is out of date once this changes: a thaw drops records, and they
-  // were what hid the store's older rows.
-  uint64_t thaws() const { return thaws_; }
 
   // Flushed databases, for the caller to destroy where that delays nobody.
   std::vector<std::shared_ptr<Database>> TakeGarbage() { return std::exchange(garbage_, {}); }
@@ -70,7 +79,9 @@ class Keyspace {
   LogIndex executed_;
   LogIndex committed_;
   UnixMs clock_;
-  uint64_t thaws_ = 0;
+  uint64_t last_generation_;
+  StoreView view_;
+  PinCounts pins_;
 };
 
 }  // namespace ridge

@@ -17,17 +17,21 @@ inline const uint64_t kKeyHashSeed = RandomId();
 
 struct HashedKey {
   HashedKey() = default;
-  explicit HashedKey(std::string_view key) : bytes(key), hash(Hash(key, kKeyHashSeed)) {}
+  explicit HashedKey(std::string_view name, bool page = false)
+      : bytes(name), hash(Hash(name, kKeyHashSeed)), is_page(page) {}
+  explicit HashedKey(const Record& record) : HashedKey(record.key(), record.is_page()) {}
 
   std::string_view bytes;
   uint64_t hash = 0;
+  bool is_page = false;  // Pages share the table with keys, but not their names.
 };
 
-// One word of a RecordTable: 16 bits of the key's hash, the record's address, and its state. The
-// state is here so that a cut can freeze and thaw records without touching them.
+// One word of a RecordTable: 15 bits of the key's hash, the record's address, and its state. The
+// state is here so that a cut can freeze and thaw records without touching them, and a read can be
+// counted while the cut reads them.
 class Cell {
  public:
-  Record* record() const { return reinterpret_cast<Record*>(word_ & kAddressMask); }
+  Record* record() const { return reinterpret_cast<Record*>((word_ & kAddressMask) >> 1); }
   // Written since the last freeze.
   bool dirty() const { return (word_ & kDirty) != 0; }
   // A cut is reading the record on another thread.
@@ -39,14 +43,21 @@ class Cell {
   void Freeze() { word_ = (word_ & ~kDirty) | kFrozen; }
   void Thaw() { word_ &= ~kFrozen; }
 
-  // Puts a new, thawed record of the same key here, and returns the old one.
-  Record::Owned Exchange(Record::Owned fresh);
+  // Uses after the first are counted, up to three.
+  void NoteUse() {
+    if ((word_ & kUses) != kUses) ++word_;
+  }
+  bool reused() const { return (word_ & kUses) != 0; }
+  void Age() { word_ -= reused() ? 1 : 0; }
+
+  // Takes another, thawed record of the same key.
+  void PointTo(Record* record);
 
  private:
   friend class RecordTable;
-  static constexpr uint64_t kDirty = 1, kFrozen = 2, kMissing = 4;
-  static constexpr int kTagShift = 48;
-  static constexpr uint64_t kAddressMask = (uint64_t{1} << kTagShift) - 16;
+  static constexpr uint64_t kUses = 3, kDirty = 4, kFrozen = 8, kMissing = 16;
+  static constexpr int kTagShift = 49;
+  static constexpr uint64_t kAddressMask = (uint64_t{1} << kTagShift) - 2 * Record::kAlignment;
 
   bool vacant() const { return word_ == 0; }
   bool MayHold(uint64_t hash) const { return (word_ ^ hash) >> kTagShift == 0; }
@@ -54,15 +65,14 @@ class Cell {
   uint64_t word_ = 0;
 };
 
-// The hot tier's hash table, which owns its records. It is extendible hashing over small
-// linear-probing blocks: growth splits one block, so it never pauses, and a lookup can be
-// prefetched in two steps. Insert and Erase move cells, but not records.
+// The hot tier's hash table. It is extendible hashing over small linear-probing
+// blocks: it grows and shrinks by splitting or merging one block, so it never pauses, and a lookup
+// can be prefetched in two steps. Insert and Erase move cells, but not records.
 class RecordTable {
  public:
   RecordTable();
-  RecordTable(const RecordTable&) = delete;
-  RecordTable& operator=(const RecordTable&) = delete;
-  ~RecordTable();
+
+  size_t held_bytes() const { return (blocks_.size() - free_blocks_.size()) * sizeof(Cells); }
 
   void PrefetchCell(uint64_t hash) const { Prefetch(&CellsFor(hash)[HomeOf(hash)]); }
   void PrefetchRecord(uint64_t hash) const {
@@ -74,11 +84,23 @@ class RecordTable {
   }
 
   Cell* Find(const HashedKey& key) const {
-    return Probe(key.hash, [&](const Record* record) { return record->key() == key.bytes; });
+    return Probe(key.hash, [&](const Record* record) {
+      return record->key() == key.bytes && record->is_page() == key.is_page;
+    });
+  }
+
+  // The first cell that may have this hash and whose record `matches`, or null.
+  template <typename Matches>
+  Cell* Probe(uint64_t hash, Matches matches) const {
+    Cells& cells = CellsFor(hash);
+    for (size_t at = HomeOf(hash); !cells[at].vacant(); at = After(at)) {
+      if (cells[at].MayHold(hash) && matches(cells[at].record())) return &cells[at];
+    }
+    return nullptr;
   }
 
   // The key is not in the table.
-  Cell* Insert(uint64_t hash, Record::Owned record);
+  Cell* Insert(uint64_t hash, Record* record);
   void Erase(uint64_t hash, Cell* cell);
 
   void MarkDirty(uint64_t hash, Cell* cell) {
@@ -103,6 +125,7 @@ class RecordTable {
   static constexpr int kBlockBits = 10;
   static constexpr size_t kBlockCells = size_t{1} << kBlockBits;
   static constexpr size_t kSplitAbove = kBlockCells * 3 / 4;
+  static constexpr size_t kMergeBelow = kSplitAbove / 2;  // For two blocks together.
   using Cells = std::array<Cell, kBlockCells>;
 
   struct Block {
@@ -119,19 +142,14 @@ class RecordTable {
 
   uint32_t BlockNumber(uint64_t hash) const { return directory_[hash & (directory_.size() - 1)]; }
   Cells& CellsFor(uint64_t hash) const { return *blocks_[BlockNumber(hash)].cells; }
+  // Has the directory send all hashes that agree with `hash` on `depth` bits to a block.
+  void Direct(uint64_t hash, int depth, uint32_t block);
   void Split(uint64_t hash);
-
-  template <typename Matches>
-  Cell* Probe(uint64_t hash, Matches matches) const {
-    Cells& cells = CellsFor(hash);
-    for (size_t at = HomeOf(hash); !cells[at].vacant(); at = After(at)) {
-      if (cells[at].MayHold(hash) && matches(cells[at].record())) return &cells[at];
-    }
-    return nullptr;
-  }
+  void MergeIfSparse(uint64_t hash);
 
   std::vector<uint32_t> directory_;  // Low bits of a hash to a block. Its size is a power of two.
   std::vector<Block> blocks_;
+  std::vector<uint32_t> free_blocks_;  // They have no cells.
 };
 
 // Runs a sequence of items that each look up one key, overlapping their cache misses: a window of

@@ -15,7 +15,12 @@ namespace ridge {
 // is sorted only when a scan reaches it.
 class UncutKeys {
  public:
-  void Add(std::string_view key) { slots_[SlotOf(key)].unsorted.emplace_back(key); }
+  void Add(std::string_view key) {
+    slots_[SlotOf(key)].unsorted.emplace_back(key);
+    held_bytes_ += 2 * sizeof(std::string) + key.size();
+  }
+  // Roughly.
+  size_t held_bytes() const { return held_bytes_; }
 
   // The page has names only: no types or deadlines.
   KeyPage List(const KeyPosition& from, size_t count);
@@ -27,6 +32,7 @@ class UncutKeys {
   };
 
   absl::btree_map<Slot, Names> slots_;
+  size_t held_bytes_ = 0;
 };
 
 }  // namespace ridge

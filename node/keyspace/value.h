@@ -8,11 +8,15 @@
 namespace ridge {
 
 // Stored in logs and rows: the numbers never change.
-enum class ValueType : uint8_t { kNone = 0, kString = 1 };
+enum class ValueType : uint8_t {
+  kNone = 0,
+  kString = 1,
+  kLongString = 7,  // Its bytes are a LongString. Commands see a kString.
+};
 
 inline constexpr UnixMs kNoDeadline = 0;
 
-// All that a key holds. The default is a missing key.
+// All that a key or a page holds. The default is a missing one.
 struct Value {
   ValueType type = ValueType::kNone;
   UnixMs deadline = kNoDeadline;

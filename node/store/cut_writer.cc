@@ -15,11 +15,14 @@ namespace {
 
 // A record with enough of its row's key beside it that sorting rarely has to follow the pointer.
 struct SortKey {
-  uint32_t group;  // Slot and database.
+  uint32_t group;  // Whether it is a key, its slot, and its database.
   uint64_t lead;   // The first bytes in which the group's keys differ.
   const Record* record;
 
-  Slot slot() const { return group / kDatabases; }
+  static constexpr uint32_t kFirstKeyGroup = kSlots * kDatabases;
+
+  bool is_page() const { return group < kFirstKeyGroup; }
+  Slot slot() const { return group % kFirstKeyGroup / kDatabases; }
   int database() const { return static_cast<int>(group % kDatabases); }
 };
 
@@ -42,21 +45,26 @@ void SortGroup(std::span<SortKey> group) {
 std::vector<SortKey> SortedRecords(const Cut& cut) {
   constexpr size_t kPrefetchAhead = 16;
   const uint32_t first_group = cut.slots.first * kDatabases;
-  std::vector<size_t> ends(cut.slots.size() * kDatabases + 1);
+  const uint32_t groups = cut.slots.size() * kDatabases;
+  const auto rank = [&](const SortKey& key) {
+    return key.group % SortKey::kFirstKeyGroup - first_group + (key.is_page() ? 0 : groups);
+  };
+  std::vector<uint32_t> ends(2 * groups + 1);
   std::vector<SortKey> unsorted;
   for (const FrozenDatabase& database : cut.databases) {
     const std::vector<const Record*>& records = database.records;
     unsorted.reserve(unsorted.size() + records.size());
     for (size_t at = 0; at < records.size(); ++at) {
       if (at + kPrefetchAhead < records.size()) Prefetch(records[at + kPrefetchAhead]);
-      const uint32_t group = SlotOf(records[at]->key()) * kDatabases + database.number;
+      const uint32_t group = (records[at]->is_page() ? 0 : SortKey::kFirstKeyGroup) +
+                             records[at]->slot() * kDatabases + database.number;
       unsorted.push_back({group, 0, records[at]});
-      ++ends.at(group - first_group + 1);
+      ++ends.at(rank(unsorted.back()) + 1);
     }
   }
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
   std::vector<SortKey> sorted(unsorted.size());
-  for (const SortKey& each : unsorted) sorted[ends[each.group - first_group]++] = each;
+  for (const SortKey& each : unsorted) sorted[ends[rank(each)]++] = each;
   size_t start = 0;
   for (const size_t end : ends) {
     if (end - start > 1) SortGroup(std::span(sorted).subspan(start, end - start));
@@ -75,7 +83,7 @@ absl::Status WipeFlushed(const Cut& cut, Store& store, Store::Writer& writer) {
 
   std::optional<std::pair<int, int>> from;  // The slot and database where a stretch starts.
   const auto end_stretch = [&](int slot, int database) {
-    for (const rows::Kind kind : {rows::Kind::kDeadline, rows::Kind::kRecord}) {
+    for (const rows::Kind kind : {rows::Kind::kPage, rows::Kind::kDeadline, rows::Kind::kRecord}) {
       if (from)
         writer.DeleteRange(rows::Prefix(kind, from->first, from->second),
                            rows::Prefix(kind, slot, database));
@@ -135,16 +143,26 @@ void WriteRecords(std::span<const SortKey> records, Store::Writer& writer) {
   Buffer value;
   for (const SortKey& each : records) {
     key.Clear();
-    key.Append(rows::Prefix(rows::Kind::kRecord, each.slot(), each.database()));
-    key.Append(each.record->key());
-    if (each.record->value().exists()) {
+    rows::AppendRowKey(key, each.slot(), each.database(), each.record->key(), each.is_page());
+    if (!each.record->value().exists()) {
+      writer.Delete(key.view());
+    } else if (each.is_page()) {
+      writer.Put(key.view(), each.record->value().bytes);
+    } else {
       value.Clear();
       rows::AppendValue(value, each.record->value());
       writer.Put(key.view(), value.view());
-    } else {
-      writer.Delete(key.view());
     }
   }
+}
+
+void WritePosition(const Cut& cut, Store::Writer& writer) {
+  Buffer value;
+  AppendVarints(value, cut.last_generation);
+  writer.Put(rows::kGenerationKey, value.view());
+  value.Clear();
+  AppendVarints(value, cut.position.epoch, cut.position.index, cut.clock);
+  writer.Put(rows::kPositionKey, value.view());
 }
 
 }  // namespace
@@ -153,12 +171,14 @@ absl::Status WriteCut(const Cut& cut, Store& store) {
   const std::unique_ptr<Store::Writer> writer = store.Write();
   const std::vector<SortKey> records = SortedRecords(cut);
   RIDGE_RETURN_IF_ERROR(WipeFlushed(cut, store, *writer));
+  const auto first_key = std::ranges::partition_point(records, &SortKey::is_page);
+  const std::span pages(records.begin(), first_key);
+  const std::span keys(first_key, records.end());
+  WriteRecords(pages, *writer);
   WriteCounts(cut, *writer);
-  WriteDeadlines(cut, records, *writer);
-  Buffer position;
-  AppendVarints(position, cut.position.epoch, cut.position.index, cut.clock);
-  writer->Put(rows::kPositionKey, position.view());
-  WriteRecords(records, *writer);
+  WriteDeadlines(cut, keys, *writer);
+  WritePosition(cut, *writer);
+  WriteRecords(keys, *writer);
   return writer->Commit();
 }
 

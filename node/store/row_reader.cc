@@ -1,5 +1,8 @@
 #include "node/store/row_reader.h"
 
+#include <algorithm>
+#include <array>
+
 #include "node/store/rows.h"
 
 namespace ridge {
@@ -7,18 +10,47 @@ namespace {
 
 absl::Status Malformed() { return absl::DataLossError("the store holds a malformed row"); }
 
+struct WantedRow {
+  std::string_view row;
+  ColdKey* key;
+};
+
+// Without repeats, since a pipeline may ask for one key many times. The result points into
+// `memory`.
+std::vector<WantedRow> InReadingOrder(std::vector<ColdKey>& keys, Buffer& memory) {
+  size_t bytes = 0;
+  for (const ColdKey& key : keys) bytes += rows::kPrefixBytes + key.name.size();
+  memory.Reserve(bytes);
+  std::vector<WantedRow> wanted;
+  wanted.reserve(keys.size());
+  for (ColdKey& key : keys) {
+    const size_t start = memory.size();
+    const Slot slot = key.is_page ? PageName::SlotIn(key.name) : SlotOf(key.name);
+    rows::AppendRowKey(memory, slot, key.database, key.name, key.is_page);
+    wanted.push_back({memory.view().substr(start), &key});
+  }
+  std::ranges::sort(wanted, {}, &WantedRow::row);
+  wanted.erase(std::ranges::unique(wanted, {}, &WantedRow::row).begin(), wanted.end());
+  return wanted;
+}
+
 }  // namespace
 
 absl::StatusOr<StoredState> ReadStoredState(Store& store, SlotRange slots) {
   StoredState state;
-  std::optional<std::string> position;
-  RIDGE_RETURN_IF_ERROR(
-      store.Get({&rows::kPositionKey, 1}, [&](size_t, std::string_view row) { position = row; }));
-  if (!position) return state;
-  Decoder in(*position);
-  state.position = {in.Varint<Epoch>(), in.Varint()};
-  state.clock = in.Varint<UnixMs>();
-  if (!in.ok()) return Malformed();
+  bool well_formed = true;
+  const std::array names{rows::kGenerationKey, rows::kPositionKey};
+  RIDGE_RETURN_IF_ERROR(store.Get(names, [&](size_t at, std::string_view row) {
+    Decoder in(row);
+    if (names[at] == rows::kGenerationKey) {
+      state.last_generation = in.Varint();
+    } else {
+      state.position = {in.Varint<Epoch>(), in.Varint()};
+      state.clock = in.Varint<UnixMs>();
+    }
+    well_formed &= in.ok();
+  }));
+  if (!well_formed) return Malformed();
 
   const auto cursor = store.Read(rows::Prefix(rows::Kind::kCount, slots.last + 1, 0));
   for (cursor->Seek(rows::Prefix(rows::Kind::kCount, slots.first, 0)); cursor->valid();
@@ -35,29 +67,33 @@ absl::StatusOr<StoredState> ReadStoredState(Store& store, SlotRange slots) {
   return state;
 }
 
-absl::StatusOr<std::vector<StoredKey>> ReadKeys(Store& store, std::vector<ColdNeeds::Key> keys) {
-  std::vector<std::string> row_keys;
-  row_keys.reserve(keys.size());
-  for (const auto& [database, name] : keys) {
-    row_keys.push_back(rows::RecordKey(SlotOf(name), database, name));
-  }
-  std::vector<std::optional<std::string>> found(keys.size());
-  for (size_t at = 0; at < keys.size(); ++at) {
-    const std::string_view row_key = row_keys[at];
-    RIDGE_RETURN_IF_ERROR(
-        store.Get({&row_key, 1}, [&](size_t, std::string_view row) { found[at] = row; }));
-  }
+absl::StatusOr<std::vector<StoredKey>> ReadKeys(Store& store, std::vector<ColdKey> keys,
+                                                int64_t& room) {
+  constexpr size_t kKeysPerGet = 32;
+  Buffer memory;
+  const std::vector<WantedRow> wanted = InReadingOrder(keys, memory);
   std::vector<StoredKey> result;
-  result.reserve(keys.size());
-  for (size_t at = 0; at < keys.size(); ++at) {
-    StoredKey& key = result.emplace_back(StoredKey{keys[at].database, std::move(keys[at].name)});
-    if (!found[at]) continue;
-    const std::optional<Value> value = rows::ReadValue(*found[at]);
-    if (!value) return Malformed();
-    key.type = value->type;
-    key.deadline = value->deadline;
-    key.bytes = std::move(found[at]->erase(0, found[at]->size() - value->bytes.size()));
+  result.reserve(wanted.size());
+  bool well_formed = true;
+  for (size_t first = 0; first < wanted.size() && room > 0; first = result.size()) {
+    std::array<std::string_view, kKeysPerGet> names;
+    size_t count = 0;
+    for (const WantedRow& each : std::span(wanted).subspan(first)) {
+      if (count == kKeysPerGet) break;
+      names[count++] = each.row;
+      result.push_back({std::move(*each.key)});
+    }
+    RIDGE_RETURN_IF_ERROR(store.Get({names.data(), count}, [&](size_t at, std::string_view row) {
+      StoredKey& stored = result[first + at];
+      const std::optional<Value> value =
+          stored.key.is_page ? rows::ReadPageValue(row) : rows::ReadValue(row);
+      well_formed &= value.has_value();
+      if (value)
+        stored = {std::move(stored.key), value->type, value->deadline, std::string(value->bytes)};
+      room -= std::ssize(row);
+    }));
   }
+  if (!well_formed) return Malformed();
   return result;
 }
 
@@ -85,7 +121,7 @@ absl::StatusOr<KeyPage> ReadPage(Store& store, SlotRange slots, const PageReques
 absl::StatusOr<DueKeys> ReadDueKeys(Store& store, std::vector<DeadlineCursor> cursors, UnixMs now,
                                     size_t limit) {
   DueKeys due;
-  std::vector<ColdNeeds::Key> keys;
+  std::vector<ColdKey> keys;
   const auto index = store.Read(rows::Prefix(rows::Kind::kDeadline, kSlots, 0));
   // A seek steps over every flushed slot on its way to the next row, so one for each cursor would
   // take quadratic time. None is needed where the last has gone far enough.
@@ -100,7 +136,7 @@ absl::StatusOr<DueKeys> ReadDueKeys(Store& store, std::vector<DeadlineCursor> cu
       Decoder rest = rows::KeyParts(index->key()).rest;
       at.next = {static_cast<UnixMs>(be64toh(rest.Fixed<uint64_t>())), std::string(rest.rest())};
       if (at.next.deadline >= now || keys.size() == limit) return true;
-      keys.push_back({at.database, at.next.key});
+      keys.push_back({.database = at.database, .name = at.next.key});
     }
     return false;
   };
@@ -109,7 +145,8 @@ absl::StatusOr<DueKeys> ReadDueKeys(Store& store, std::vector<DeadlineCursor> cu
     if (skip || advance(cursor)) due.cursors.push_back(std::move(cursor));
     RIDGE_RETURN_IF_ERROR(index->status());
   }
-  RIDGE_ASSIGN_OR_RETURN(due.keys, ReadKeys(store, std::move(keys)));
+  int64_t room = INT64_MAX;
+  RIDGE_ASSIGN_OR_RETURN(due.keys, ReadKeys(store, std::move(keys), room));
   return due;
 }
 

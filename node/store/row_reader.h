@@ -2,39 +2,22 @@
 
 // Reads what cuts wrote. Every function blocks.
 
-#include <span>
-#include <string>
 #include <vector>
 
-#include "node/keyspace/attempt.h"
+#include "node/keyspace/cold_deadlines.h"
+#include "node/keyspace/cold_needs.h"
 #include "node/store/store.h"
 
 namespace ridge {
 
 absl::StatusOr<StoredState> ReadStoredState(Store& store, SlotRange slots);
 
-// A key as the store holds it.
-struct StoredKey {
-  int database = 0;
-  std::string name;
-  ValueType type = ValueType::kNone;
-  UnixMs deadline = kNoDeadline;
-  std::string bytes;
-
-  Value value() const { return {type, deadline, bytes}; }
-};
-
-// One result for each key, missing ones included.
-absl::StatusOr<std::vector<StoredKey>> ReadKeys(Store& store, std::vector<ColdNeeds::Key> keys);
+// One result for each different key, missing ones included, in no order. Takes their sizes from
+// `room`, and leaves keys out once that is gone.
+absl::StatusOr<std::vector<StoredKey>> ReadKeys(Store& store, std::vector<ColdKey> keys,
+                                                int64_t& room);
 
 absl::StatusOr<KeyPage> ReadPage(Store& store, SlotRange slots, const PageRequest& request);
-
-// How far the deadline index of one slot and database has been read.
-struct DeadlineCursor {
-  Slot slot = 0;
-  int database = 0;
-  DeadlineEntry next{};  // The first row not read, or earlier.
-};
 
 struct DueKeys {
   std::vector<StoredKey> keys;

@@ -1,10 +1,13 @@
 #pragma once
 
 // What the rows of a store mean. Numbers in keys are big-endian, so that byte order is their order,
-// and every row but the position starts with (kind, slot), so that a shard can be divided.
+// and every row but the two without a slot starts with (kind, slot), so that a shard can be
+// divided.
 //
+//   'b' slot:u16 database:u8 generation:u64 number:u32   a page's bytes
 //   'c' slot:u16 database:u8                    keys:varint with_deadline:varint
 //   'd' slot:u16 database:u8 deadline:u64 key   (empty)
+//   'g'                                         last_generation:varint
 //   'p'                                         epoch:varint index:varint clock:varint
 //   'r' slot:u16 database:u8 key                type:u8 deadline:varint bytes
 
@@ -15,13 +18,14 @@
 #include <string_view>
 
 #include "base/coding.h"
-#include "node/keyspace/value.h"
+#include "node/keyspace/long_string.h"
 #include "protocol/slot.h"
 
 namespace ridge::rows {
 
-enum class Kind : char { kCount = 'c', kDeadline = 'd', kRecord = 'r' };
+enum class Kind : char { kPage = 'b', kCount = 'c', kDeadline = 'd', kRecord = 'r' };
 
+inline constexpr std::string_view kGenerationKey = "g";
 inline constexpr std::string_view kPositionKey = "p";
 inline constexpr size_t kPrefixBytes = 4;
 
@@ -33,6 +37,13 @@ inline std::string Prefix(Kind kind, int slot, int database) {
 
 inline std::string RecordKey(Slot slot, int database, std::string_view key) {
   return Prefix(Kind::kRecord, slot, database).append(key);
+}
+
+// The row of a key, or of a page, by its name in the hot tier.
+inline void AppendRowKey(Buffer& out, Slot slot, int database, std::string_view name,
+                         bool is_page) {
+  out.Append(Prefix(is_page ? Kind::kPage : Kind::kRecord, slot, database));
+  out.Append(name.substr(is_page ? sizeof slot : 0));
 }
 
 inline std::string DeadlineKey(Slot slot, int database, UnixMs deadline, std::string_view key) {
@@ -63,7 +74,12 @@ inline void AppendValue(Buffer& out, const Value& value) {
 inline std::optional<Value> ReadValue(std::string_view row) {
   Decoder in(row);
   const Value value{in.Varint<ValueType>(), in.Varint<UnixMs>(), in.rest()};
-  return in.ok() && value.exists() ? std::optional(value) : std::nullopt;
+  return in.ok() && value.exists() && IsWellFormed(value) ? std::optional(value) : std::nullopt;
+}
+
+inline std::optional<Value> ReadPageValue(std::string_view row) {
+  const Value value{.type = ValueType::kString, .bytes = row};
+  return IsWellFormed(value) ? std::optional(value) : std::nullopt;
 }
 
 }  // namespace ridge::rows

@@ -14,6 +14,7 @@ struct SimOptions {
   uint64_t segment_bytes = 6 * kBlockBytes;
   uint64_t log_budget_bytes = 18 * kBlockBytes;
   size_t max_dirty_bytes = 4096;
+  size_t max_cache_bytes = SIZE_MAX;
   size_t memory_bytes = size_t{64} << 30;
   // Of each task and each piece of a stream.
   Duration usual_delay{2};

@@ -1,0 +1,58 @@
+#include "cli/memory_watch.h"
+
+#include <sys/prctl.h>
+#include <uv.h>
+
+#include <chrono>
+#include <string>
+
+#include "base/thread_executor.h"
+
+#ifdef RIDGE_JEMALLOC
+#include <jemalloc/jemalloc.h>
+#endif
+
+namespace ridge {
+namespace {
+
+constexpr std::chrono::milliseconds kLookEvery{20};
+// A huge page makes 2 MiB resident for one byte, so they are used only this far from the ceiling.
+constexpr size_t kHugePageMargin = size_t{512} << 20;
+
+size_t ResidentBytes() {
+  size_t bytes = 0;
+  uv_resident_set_memory(&bytes);
+  return bytes;
+}
+
+void ReturnFreeMemory() {
+#ifdef RIDGE_JEMALLOC
+  const std::string purge = "arena." + std::to_string(MALLCTL_ARENAS_ALL) + ".purge";
+  mallctl(purge.c_str(), nullptr, nullptr, nullptr, 0);
+#endif
+}
+
+}  // namespace
+
+MemoryWatch::MemoryWatch(MemoryBudget& budget) : budget_(budget) {
+  Look();
+  thread_ = std::jthread([this](const std::stop_token& stop) {
+    NameThisThread("ridge-memory");
+    for (; !stop.stop_requested(); Look()) std::this_thread::sleep_for(kLookEvery);
+  });
+}
+
+void MemoryWatch::Look() {
+  size_t resident = ResidentBytes();
+  if (huge_pages_ && budget_.IsTight(resident + kHugePageMargin)) {
+    huge_pages_ = false;
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+  }
+  if (budget_.IsTight(resident)) {
+    ReturnFreeMemory();
+    resident = ResidentBytes();
+  }
+  budget_.Observe(resident);
+}
+
+}  // namespace ridge

@@ -1,0 +1,49 @@
+#include "node/intake.h"
+
+#include <fmt/core.h>
+
+namespace ridge {
+
+bool Intake::HasRoom() const {
+  return context_.log.room() != DiskRoom::kNone && !context_.log.overfull() && cache_.backlog() < 1;
+}
+
+void Intake::Refresh() {
+  disk_ = context_.log.room();
+  takes_any_ = HasRoom();
+  takes_growth_ = takes_any_ && disk_ == DiskRoom::kPlenty;
+
+  const auto limit = static_cast<int64_t>(context_.transit_share());
+  if (room_ > limit / 2) return;
+  room_ = limit;
+  for (const auto& shard : shards_) {
+    if (shard->Serving() && !shard->Stuck()) Took(shard->uncommitted_bytes());
+  }
+}
+
+std::optional<std::string> Intake::ErrorFor(const Shard& shard, const CommandSpec& spec) const {
+  if (shard.down() || (spec.Has(kWrite) && !shard.trouble().ok())) {
+    return StoreError(shard, shard.trouble());
+  }
+  const DiskRoom enough = spec.Has(kDenyOom) ? DiskRoom::kPlenty : DiskRoom::kLow;
+  if (!spec.Has(kWrite) || disk_ <= enough) return std::nullopt;
+  return fmt::format("NOSPACE the command was not applied: {}; writes resume when there is room",
+                     context_.log.trouble());
+}
+
+std::string Intake::ProblemOf(const Shard& shard) const {
+  if (shard.down()) return "it is down: " + MessageOf(shard.trouble());
+  if (!shard.trouble().ok()) return "its cuts fail: " + MessageOf(shard.trouble());
+  if (context_.log.room() != DiskRoom::kPlenty) return context_.log.trouble();
+  return context_.log.overfull() ? "the log is full, and waits for cuts" : "";
+}
+
+std::string StoreError(const Shard& shard, const absl::Status& status) {
+  const ShardConfig& config = shard.config();
+  return fmt::format("{} the command was not applied: shard {} (slots {} to {}): {}",
+                     absl::IsResourceExhausted(status) ? "NOSPACE" : "IOERR",
+                     static_cast<uint32_t>(config.id), config.slots.first, config.slots.last,
+                     MessageOf(status));
+}
+
+}  // namespace ridge

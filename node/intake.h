@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "node/cache_keeper.h"
+#include "protocol/command_table.h"
+
+namespace ridge {
+
+// Whether one worker's memory and disk have room for a write. Without, the write waits if room is
+// on its way, and gets an error if that takes an operator.
+class Intake {
+ public:
+  Intake(const WorkerContext& context, const Shards& shards, const CacheKeeper& cache)
+      : context_(context), shards_(shards), cache_(cache) {}
+
+  // Called before each run of commands.
+  void Refresh();
+  // Effects of this size were made.
+  void Took(size_t bytes) { room_ -= static_cast<int64_t>(bytes); }
+
+  // `shard` is serving.
+  bool Takes(const Shard& shard, bool grows) const {
+    return room_ > 0 && (grows ? takes_growth_ : takes_any_) && shard.CanCommit();
+  }
+  // The reply to a command that `shard` cannot take and that is not worth waiting with.
+  std::optional<std::string> ErrorFor(const Shard& shard, const CommandSpec& spec) const;
+  // Entries from a primary use the disk's reserve too, since it has taken them already.
+  bool TakesEntry(const Shard& shard) const { return HasRoom() && shard.trouble().ok(); }
+  // Why `shard` takes no writes, if this is the cause. Otherwise empty.
+  std::string ProblemOf(const Shard& shard) const;
+
+ private:
+  bool HasRoom() const;
+
+  const WorkerContext& context_;
+  const Shards& shards_;
+  const CacheKeeper& cache_;
+  int64_t room_ = 0;  // For effects that have not committed.
+  DiskRoom disk_ = DiskRoom::kPlenty;
+  bool takes_any_ = true;
+  bool takes_growth_ = true;
+};
+
+// The reply to a command that `shard` cannot run, since its store has failed with `status`.
+std::string StoreError(const Shard& shard, const absl::Status& status);
+
+}  // namespace ridge
