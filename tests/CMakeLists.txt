@@ -26,6 +26,8 @@ ridge_tests(protocol ridge_protocol)
 ridge_tests(cluster ridge_cluster)
 ridge_tests(node test_support)
 ridge_tests(commands test_support)
+catch_discover_tests(commands_test TEST_PREFIX "cold commands: "
+                     PROPERTIES TIMEOUT 300 ENVIRONMENT RIDGE_TEST_COLD=1)
 ridge_tests(simulation test_support)
 ridge_tests(system test_support)
 

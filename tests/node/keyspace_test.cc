@@ -36,7 +36,7 @@ Contents ContentsOf(Keyspace& keyspace) {
       count += {1, deadline != kNoDeadline};
       if (deadline != kNoDeadline) deadlines.insert(deadline);
     }
-    const Record* first = database.FirstToExpire();
+    const Record* first = database.FindExpired(INT64_MAX);
     REQUIRE(keyspace.Count(number) == count);
     REQUIRE((first ? first->deadline() : 0) == (deadlines.empty() ? 0 : *deadlines.begin()));
   }
@@ -74,19 +74,22 @@ struct Workload {
 
 TEST_CASE("a record table holds what a map would, through growth, erasure and freezes") {
   std::mt19937 random(GENERATE(1, 2));
-  RecordTable table;
+  RecordCache cache;
+  RecordTable& table = cache.table();
   std::map<std::string, const Record*> model;
   std::set<const Record*> dirty;
-  for (int step = 1; step <= 30'000; ++step) {
+  for (int step = 1; step <= 45'000; ++step) {
     const std::string name = std::to_string(random() % 8000);
     const HashedKey key(name);
     Cell* cell = table.Find(key);
     REQUIRE((cell ? cell->record() : nullptr) == model[name]);
+    // The table grows, shrinks and grows again.
+    const bool shrinking = step > 12'000 && step < 36'000;
     if (cell == nullptr) {
-      model[name] = table.Insert(key.hash, Record::Make(name, {ValueType::kString}, 0))->record();
-    } else if (random() % 2 == 0) {
+      if (!shrinking) model[name] = cache.Put(key, nullptr, {ValueType::kString}, {})->record();
+    } else if (shrinking || random() % 2 == 0) {
       dirty.erase(std::exchange(model[name], nullptr));
-      table.Erase(key.hash, cell);
+      cache.Erase(key.hash, cell);
     } else {
       dirty.insert(cell->record());
       table.MarkDirty(key.hash, cell);

@@ -12,7 +12,10 @@ constexpr Duration kLongEnoughToCut{500};
 
 // A lone node that cuts whatever is written.
 struct Expiring {
-  Expiring() { Must(cluster.Start()); }
+  explicit Expiring(size_t max_cache_bytes = SIZE_MAX)
+      : cluster({.max_dirty_bytes = 0, .max_cache_bytes = max_cache_bytes}) {
+    Must(cluster.Start());
+  }
 
   std::string Call(std::string_view command) { return SimClient(cluster).Call(command); }
   void Restart() {
@@ -25,7 +28,7 @@ struct Expiring {
     Restart();
   }
 
-  SimCluster cluster{{.max_dirty_bytes = 0}};
+  SimCluster cluster;
   SimScheduler& scheduler = cluster.scheduler();
 };
 
@@ -46,6 +49,43 @@ TEST_CASE_METHOD(Expiring, "expired keys are reclaimed though nobody reads them"
   SimClient(cluster).Await("DBSIZE", "1");
   MakeCold();
   CHECK(Call("KEYS *") == "lasting");
+}
+
+struct Evicting : Expiring {
+  Evicting() : Expiring(0) {}
+};
+
+TEST_CASE_METHOD(Evicting, "evicted keys expire, also behind later deadlines of their slot") {
+  Call("SET {slot}:late value PX 100000");
+  for (int round = 0; round < 3; ++round) {
+    std::vector<std::string> fill;
+    fill.reserve(600);
+    for (int number = 0; number < 600; ++number) {
+      fill.push_back(fmt::format("SET {{slot}}:{} value PX 5000", number));
+    }
+    SimClient(cluster).CallAll(fill);
+    scheduler.RunFor(kLongEnoughToCut);
+    REQUIRE(Call("DBSIZE") == "601");
+    scheduler.MoveWallClock(Duration(6000));
+    SimClient(cluster).Await("DBSIZE", "1");
+  }
+}
+
+TEST_CASE_METHOD(Evicting, "a deadline that is extended while the index is being read holds") {
+  Call("SET key value PX 1000");
+  scheduler.RunFor(kLongEnoughToCut);
+  // The index keeps the old deadline for as long as no cut is written.
+  cluster.node(0).Hold(SimThread::kCut, true);
+  REQUIRE(Call("PEXPIRE key 50000") == "1");
+  cluster.node(0).Hold(SimThread::kLoad, GENERATE(false, true));
+  scheduler.MoveWallClock(Duration(2000));
+  scheduler.RunFor(kLongEnoughToCut);
+  cluster.node(0).Hold(SimThread::kCut, false);
+  cluster.node(0).Hold(SimThread::kLoad, false);
+  scheduler.RunFor(3 * kLongEnoughToCut);
+  CHECK(Call("GET key") == "value");
+  scheduler.MoveWallClock(Duration(50'000));
+  CHECK_NOTHROW(SimClient(cluster).Await("DBSIZE", "0"));
 }
 
 TEST_CASE_METHOD(Expiring, "cold keys expire in a database that was flushed before") {

@@ -144,12 +144,12 @@ TEST_CASE("a shard whose cuts fail holds its own writes alone, says why, and rec
     REQUIRE(client.Call("INCR " + cluster.KeyIn(1)) == std::to_string(count));
   }
   CHECK(cluster.LogFiles(0).size() <= kMostLogFiles);
-  CHECK_THAT(client.Call(increment_broken), Catch::StartsWith("-TRYAGAIN"));
+  CHECK_THAT(client.Call(increment_broken), Catch::StartsWith("-IOERR") && Catch::Contains(store));
   CHECK(client.Call("GET " + cluster.KeyIn(0)) == "1");
   CHECK_THAT(client.Call("RIDGE STATUS"), Catch::Contains("its cuts fail"));
 
   cluster.disk(0).FailWrites(nullptr);
-  CHECK(client.Call(increment_broken) == "2");
+  CHECK_NOTHROW(client.Await(increment_broken, "2"));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <array>
 #include <catch2/catch.hpp>
 
+#include "node/keyspace/long_string.h"
 #include "tests/support/sim_client.h"
 #include "tests/support/status_checks.h"
 
@@ -59,6 +60,11 @@ class ModelRun {
     const std::string key = RandomKey();
     const std::string other = RandomKey();
     const uint64_t number = 1 + scheduler_.Below(1000);
+    if (scheduler_.OneIn(40)) {
+      // Long enough to be paged, at once or after an APPEND.
+      const std::string bytes(kPageBytes - 3 + scheduler_.Below(3) * 9000, 'a' + number % 26);
+      return fmt::format("{} {} x{}", scheduler_.OneIn(2) ? "SET" : "APPEND", key, bytes);
+    }
     const std::array<std::string, 14> choices = {
         fmt::format("SET {} {}", key, number),
         fmt::format("SET {} {} PX {}", key, number, number),
@@ -114,11 +120,12 @@ class ModelRun {
   bool counts_settled_ = true;
 };
 
-TEST_CASE("random pipelines agree with a plain model across cuts and restarts") {
-  const uint64_t seed = GENERATE(range(1, 5));
+TEST_CASE("random pipelines agree with a plain model across cuts, evictions and restarts") {
+  const uint64_t seed = GENERATE(range(1, 7));
   ModelRun run({.seed = seed,
-                .plan = seed % 4 == 0 ? kThreeCopies : ClusterPlan{1, 1, 3},
-                .max_dirty_bytes = seed % 2 == 0 ? 0U : 512U});
+                .plan = seed % 3 == 0 ? kThreeCopies : ClusterPlan{1, 1, 3},
+                .max_dirty_bytes = seed % 2 == 0 ? 0U : 512U,
+ .max_cache_bytes = seed <= 3 ? 0 : SIZE_MAX});
   for (int round = 0; round < 60; ++round) {
     CAPTURE(seed, round);
     run.Round();

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <cstdlib>
+
 #include "base/logging.h"
-#include "node/commands/call.h"
 #include "node/keyspace/effect.h"
 #include "protocol/inline_words.h"
 
@@ -32,6 +33,10 @@ Answer Array(std::initializer_list<Answer> elements) {
   return array;
 }
 
+TestStore::TestStore(Resp resp) : resp_(resp) {
+  if (std::getenv("RIDGE_TEST_COLD") != nullptr) keys_.cache_bytes = 0;
+}
+
 Answer TestStore::Run(std::string_view line) {
   std::string storage;
   std::vector<std::string_view> words;
@@ -41,20 +46,21 @@ Answer TestStore::Run(std::string_view line) {
 
 Answer TestStore::RunWords(const std::vector<std::string>& words) {
   const std::vector<std::string_view> args(words.begin(), words.end());
+  logged_bytes_ = 0;
   Buffer out;
   ReplyWriter reply(out, resp_);
   if (const CommandSpec* spec = ResolveCommand(args, reply)) {
     const ShardHandler handler = FindShardHandler(spec->id());
     RIDGE_CHECK(handler != nullptr);
-    attempt_.Begin(keyspace_, 0, now_);
-    Call call(*spec, args, attempt_, reply);
-    handler(call);
-    RIDGE_CHECK(!attempt_.doomed());
+    logged_bytes_ = keys_.Run(now_, [&](Attempt& attempt) {
+      out.Clear();
+      Call call(*spec, args, attempt, reply, *this);
+      handler(call);
+    });
   }
-  wrote_ = keyspace_.open_bytes() > 0;
-  if (wrote_) {
-    keyspace_.Seal();
-    keyspace_.Committed(keyspace_.newest());
+  if (keys_.cache_bytes == 0) {
+    keys_.Settle();
+    RIDGE_CHECK(keys_.keyspace().usage().clean == 0);
   }
   return Wire(out.view());
 }
@@ -66,7 +72,7 @@ void TestStore::PutOtherType(std::string_view key) {
   AppendEffect(
       effects,
       {.kind = Effect::Kind::kWrite, .key = key, .after = {.type = kOtherType, .bytes = "7"}});
-  keyspace_.Apply(keyspace_.newest() + 1, now_, effects.view());
+  keys_.keyspace().Apply(keys_.keyspace().newest() + 1, now_, effects.view());
 }
 
 }  // namespace ridge::test_store

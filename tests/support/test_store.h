@@ -9,9 +9,8 @@
 #include <vector>
 
 #include "base/clock.h"
-#include "node/keyspace/attempt.h"
-#include "node/keyspace/keyspace.h"
-#include "protocol/reply_writer.h"
+#include "node/commands/call.h"
+#include "tests/support/backed_keyspace.h"
 
 namespace ridge::test_store {
 
@@ -40,30 +39,35 @@ Answer Array(std::initializer_list<Answer> elements);
 inline const Answer kOk = Wire("+OK\r\n");
 inline const Answer kNil = Wire("$-1\r\n");
 
-// Runs shard commands on one keyspace that holds every slot, with no store and no log. Time passes
-// only when the test says so.
-class TestStore {
+// Runs shard commands on one keyspace that holds every slot, with no log. Time passes only when the
+// test says so. If RIDGE_TEST_COLD is set, all is cut and evicted after each command.
+class TestStore final : private CallLimits {
  public:
   static constexpr UnixMs kStartTime = 1'700'000'000'000;
 
-  explicit TestStore(Resp resp = Resp::kV2) : resp_(resp) {}
+  explicit TestStore(Resp resp = Resp::kV2);
 
   // `line` is an inline command, so it may have quotes and escapes.
   Answer Run(std::string_view line);
   Answer RunWords(const std::vector<std::string>& words);
   // Whether the last command recorded an effect.
-  bool wrote() const { return wrote_; }
+  bool wrote() const { return logged_bytes_ > 0; }
+  size_t logged_bytes() const { return logged_bytes_; }
 
   void Advance(Duration time) { now_ += time.count(); }
+  void LimitMessages(size_t bytes) { max_bytes_ = bytes; }
   // Gives `key` a value that is not a string.
   void PutOtherType(std::string_view key);
 
  private:
-  Keyspace keyspace_{SlotRange()};
-  Attempt attempt_;
+  size_t max_bytes() const override { return max_bytes_; }
+  bool AdmitReply(size_t) override { return true; }
+
+  BackedKeyspace keys_;
   Resp resp_;
   UnixMs now_ = kStartTime;
-  bool wrote_ = false;
+  size_t logged_bytes_ = 0;
+  size_t max_bytes_ = SIZE_MAX;
 };
 
 }  // namespace ridge::test_store

@@ -1,0 +1,50 @@
+#include "tests/support/backed_keyspace.h"
+
+#include <optional>
+
+#include "node/store/cut_writer.h"
+#include "node/store/rocks_store.h"
+#include "node/store/row_reader.h"
+#include "tests/support/status_checks.h"
+
+namespace ridge {
+
+BackedKeyspace::BackedKeyspace() { Must(disk_.CreateDirectories("/stores")); }
+
+Store& BackedKeyspace::store() {
+  if (!store_) {
+    stores_ = MakeRocksStores("/stores", disk_.env());
+    store_ = Must(stores_->Open(CopyId{1}, /*create=*/true));
+  }
+  return *store_;
+}
+
+size_t BackedKeyspace::Run(UnixMs now, absl::FunctionRef<void(Attempt&)> command) {
+  std::optional<Pins> pins;
+  for (bool retry = false;; retry = true) {
+    attempt_.Begin(keyspace_, 0, now);
+    if (retry) attempt_.MarkRetry();
+    command(attempt_);
+    if (!attempt_.doomed()) break;
+    ColdNeeds needs = attempt_.Undo();
+    pins.emplace().Add(keyspace_.pins(), needs.opened);
+    sweeper_.Sweep(cache_bytes);
+    int64_t room = 1;
+    const std::vector<StoredKey> keys = Must(ReadKeys(store(), std::move(needs.keys), room));
+    loaded_ += keys.size();
+    keyspace_.Install(keyspace_.view(), retry, keys);
+  }
+  const size_t effect_bytes = attempt_.Keep();
+  if (effect_bytes > 0) keyspace_.Seal();
+  keyspace_.Committed(keyspace_.newest());
+  return effect_bytes;
+}
+
+void BackedKeyspace::Settle() {
+  const Cut cut = keyspace_.Freeze({Epoch{1}, keyspace_.newest()});
+  if (!cut.databases.empty()) Must(WriteCut(cut, store()));
+  keyspace_.Thaw(cut);
+  sweeper_.Sweep(cache_bytes);
+}
+
+}  // namespace ridge
