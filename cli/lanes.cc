@@ -39,8 +39,7 @@ Lanes::Lanes(ServerInfo& server) : memory_(server.memory) {
 }
 
 void Lanes::StartWorkers(NodeId self, std::vector<Shards> shards,
-                         const std::shared_ptr<const ShardMap>& map, NodeLog& log,
-                         const std::function<void(absl::Status)>& on_failure) {
+                         const std::shared_ptr<const ShardMap>& map, NodeLog& log) {
   self_ = self;
   load_threads_.emplace("ridge-load", 4 + 4 * lanes_.size());
   const std::vector<double> portions = PortionsOf(shards);
@@ -54,8 +53,7 @@ void Lanes::StartWorkers(NodeId self, std::vector<Shards> shards,
         .portion = portions[number],
         .log_thread = lane.log_thread.emplace(fmt::format("ridge-log{}", number)),
         .load_threads = *load_threads_,
-        .cut_thread = lane.cut_thread.emplace(fmt::format("ridge-cut{}", number)),
-        .on_failure = on_failure};
+        .cut_thread = lane.cut_thread.emplace(fmt::format("ridge-cut{}", number))};
     lane.worker.emplace(context, self, std::move(shards[number++]), map);
     return true;
   });

@@ -3,7 +3,6 @@
 #include <absl/functional/function_ref.h>
 
 #include <deque>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <thread>
@@ -39,10 +38,9 @@ class Lanes {
   explicit Lanes(ServerInfo& server);
   ~Lanes() { Stop().IgnoreError(); }
 
-  // Gives each lane its shards. `on_failure` is called on a lane's thread.
+  // Gives each lane its shards.
   void StartWorkers(NodeId self, std::vector<Shards> shards,
-                    const std::shared_ptr<const ShardMap>& map, NodeLog& log,
-                    const std::function<void(absl::Status)>& on_failure);
+                    const std::shared_ptr<const ShardMap>& map, NodeLog& log);
   void MapChanged(const std::shared_ptr<const ShardMap>& map);
   void AcceptClients(Descriptor listening);
   // After StartWorkers.

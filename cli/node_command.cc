@@ -56,10 +56,7 @@ absl::Status Run(const NodeOptions& options) {
   const auto recover = [&](const std::shared_ptr<const ShardMap>& map) -> absl::Status {
     RIDGE_ASSIGN_OR_RETURN(std::vector<Shards> shards,
                            data->Recover(*map, self, options.front.memory_bytes / 2));
-    server.lanes().StartWorkers(
-        self.id, std::move(shards), map, data->log(), [&](const absl::Status& status) {
-          server.Fail({status.code(), "the log cannot be written: " + MessageOf(status)});
-        });
+    server.lanes().StartWorkers(self.id, std::move(shards), map, data->log());
     if (peers.socket.valid()) server.lanes().AcceptPeers(std::move(peers.socket));
     return absl::OkStatus();
   };
@@ -69,7 +66,9 @@ absl::Status Run(const NodeOptions& options) {
       return absl::OkStatus();
     return absl::AbortedError(fmt::format("another process has registered as node {}", self.name));
   };
-  return server.Run(*map_store, {.on_formed = recover, .on_change = check_still_self});
+  return server.Run(
+      *map_store,
+      {.on_formed = recover, .on_change = check_still_self, .on_stop = [&] { data->Interrupt(); }});
 }
 
 }  // namespace ridge

@@ -31,28 +31,20 @@ Server::Server(std::string role, const FrontOptions& front, TcpListener listener
       listener_(std::move(listener)),
       lanes_(info_) {}
 
-void Server::Fail(const absl::Status& status) {
-  const std::lock_guard lock(mutex_);
-  failure_.Update(status);
-}
-
-absl::Status Server::failure() {
-  const std::lock_guard lock(mutex_);
-  return failure_;
-}
-
 absl::Status Server::Run(MapStore& store, const Hooks& hooks) {
+  absl::Status status;
   do {
-    Fail(PollMap(store, hooks));
-    if (hooks.on_poll) Fail(hooks.on_poll());
+    status = PollMap(store, hooks);
+    if (hooks.on_poll) status.Update(hooks.on_poll());
     if (routing_ || SystemClock().Now() >= info_.started_at + kQuietStart) OpenDoors();
-  } while (failure().ok() && !StopRequested(kPollEvery));
-  if (failure().ok()) {
+  } while (status.ok() && !StopRequested(kPollEvery));
+  if (status.ok()) {
     Log(Severity::kInfo, "stopping");
     lanes_.Drain();
   }
-  Fail(lanes_.Stop());
-  return failure();
+  if (hooks.on_stop) hooks.on_stop();
+  status.Update(lanes_.Stop());
+  return status;
 }
 
 void Server::OpenDoors() {

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 
 #include "base/tcp_listener.h"
 #include "cli/lanes.h"
@@ -22,6 +21,7 @@ class Server {
     MapHook on_formed;                      // Once, before any routing. It may take long.
     MapHook on_change;                      // For each map, formed or not.
     std::function<absl::Status()> on_poll;  // Many times a second.
+    std::function<void()> on_stop;          // Before the lanes' threads are waited for.
   };
 
   Server(std::string role, const FrontOptions& front, TcpListener listener);
@@ -29,13 +29,10 @@ class Server {
   Lanes& lanes() { return lanes_; }
   // Serves until a stop signal or a failure, and then stops the lanes.
   absl::Status Run(MapStore& store, const Hooks& hooks);
-  // Thread-safe.
-  void Fail(const absl::Status& status);
 
  private:
   absl::Status PollMap(MapStore& store, const Hooks& hooks);
   void OpenDoors();
-  absl::Status failure();
 
   MemoryBudget memory_;
   MemoryWatch memory_watch_{memory_};
@@ -44,8 +41,6 @@ class Server {
   uint64_t map_version_ = 0;
   bool routing_ = false;
   absl::Status map_trouble_;
-  std::mutex mutex_;
-  absl::Status failure_;
   Lanes lanes_;
 };
 

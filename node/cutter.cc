@@ -121,7 +121,7 @@ void Cutter::Write(std::list<Frozen>::iterator frozen) {
 void Cutter::Finish(std::string_view what, const absl::Status& status, Instant& retry_at) {
   if (!status.ok()) {
     const Instant now = context_.loop.clock().Now();
-    if (now >= next_complaint_) {
+    if (now >= next_complaint_ && !absl::IsCancelled(status)) {
       Log(Severity::kError, "cannot {}, and will keep trying: {}", what, MessageOf(status));
       next_complaint_ = now + kComplainEvery;
     }

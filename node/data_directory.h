@@ -36,6 +36,8 @@ class DataDirectory {
   absl::StatusOr<std::vector<Shards>> Recover(const ShardMap& map, const NodeInfo& self,
                                               size_t cache_bytes);
 
+  // Ends compaction, and any cut that waits for it, ahead of a stop.
+  void Interrupt() { stores_->Interrupt(); }
   NodeLog& log() { return log_; }
 
  private:

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include <cstdint>
 
 #include "base/loop.h"
 #include "base/memory_budget.h"
@@ -9,7 +9,7 @@
 
 namespace ridge {
 
-// All that a worker uses of the world, which outlives it. The three executors are stopped before
+// All that a worker uses of the world, which outlives it. The executors are stopped before
 // the worker is destroyed, and its loop does not run again.
 struct WorkerContext {
   Loop& loop;
@@ -22,8 +22,6 @@ struct WorkerContext {
   Executor& log_thread;
   Executor& load_threads;
   Executor& cut_thread;
-  // The log cannot be written. The worker acknowledges nothing more, and the node must stop.
-  std::function<void(absl::Status)> on_failure;
   // However much memory there is. Dirty records bound the time that a restart takes.
   size_t max_dirty_bytes = size_t{256} << 20;
   size_t max_cache_bytes = SIZE_MAX;

@@ -20,7 +20,8 @@ std::string RandomBytes(std::mt19937& random, size_t size) {
 // Mostly at or next to the edge of a page.
 size_t RandomSize(std::mt19937& random) {
   const size_t edge = random() % 4 * kPageBytes;
-  return random() % 3 == 0 ? edge + random() % kPageBytes : std::max<size_t>(edge + random() % 3, 1) - 1;
+  return random() % 3 == 0 ? edge + random() % kPageBytes
+                           : std::max<size_t>(edge + random() % 3, 1) - 1;
 }
 
 TEST_CASE("a string that grows and changes across pages reads as a plain one") {

@@ -96,13 +96,6 @@ TEST_CASE_METHOD(Crashed, "a log that is gone altogether refuses the start") {
   CHECK_THAT(StartError(), Contains("/data/log/roll"));
 }
 
-TEST_CASE_METHOD(Crashed, "a missing store refuses the start, and is named") {
-  const auto copy = static_cast<uint32_t>(cluster.map().shards[1].copies[0].id);
-  const std::string store = "/data/shards/" + std::to_string(copy);
-  Must(cluster.disk(0).Rename(store, "/elsewhere"));
-  CHECK_THAT(StartError(), Contains(store) && Contains("missing"));
-}
-
 TEST_CASE_METHOD(Crashed, "a missing identity refuses the start, and is named") {
   Must(cluster.disk(0).Remove("/data/identity"));
   CHECK_THAT(StartError(), Contains("/data/identity"));

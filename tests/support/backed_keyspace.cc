@@ -13,7 +13,7 @@ BackedKeyspace::BackedKeyspace() { Must(disk_.CreateDirectories("/stores")); }
 
 Store& BackedKeyspace::store() {
   if (!store_) {
-    stores_ = MakeRocksStores("/stores", disk_.env());
+    stores_ = MakeRocksStores("/stores", {.env = disk_.env(), .tidy_after = std::nullopt});
     store_ = Must(stores_->Open(CopyId{1}, /*create=*/true));
   }
   return *store_;

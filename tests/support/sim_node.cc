@@ -87,18 +87,16 @@ absl::Status SimNode::Serve(const std::shared_ptr<const ShardMap>& map) {
   const std::vector<double> portions = PortionsOf(shards);
   for (int number = 0; number < options_.workers; ++number) {
     Lane& lane = *lanes_.emplace_back(std::make_unique<Lane>(*this));
-    const WorkerContext context{
-        .loop = lane.loop,
-        .dialer = lane,
-        .log = data_->log(),
-        .memory = memory_,
-        .portion = portions[number],
-        .log_thread = lane.log_thread,
-        .load_threads = lane.load_thread,
-        .cut_thread = lane.cut_thread,
-        .on_failure = [this](const absl::Status& status) { failure_.Update(status); },
-        .max_dirty_bytes = options_.max_dirty_bytes,
-        .max_cache_bytes = options_.max_cache_bytes};
+    const WorkerContext context{.loop = lane.loop,
+                                .dialer = lane,
+                                .log = data_->log(),
+                                .memory = memory_,
+                                .portion = portions[number],
+                                .log_thread = lane.log_thread,
+                                .load_threads = lane.load_thread,
+                                .cut_thread = lane.cut_thread,
+                                .max_dirty_bytes = options_.max_dirty_bytes,
+                                .max_cache_bytes = options_.max_cache_bytes};
     lane.worker.emplace(context, self_.id, std::move(shards[number]), map);
     lane.router->MapChanged(map);
     network_.Listen({host_, number}, lane.loop,

@@ -36,8 +36,6 @@ class SimNode {
   // Drains it and ends its logs. All that is left is to destroy it.
   absl::Status StopCleanly();
 
-  // What the workers gave to on_failure.
-  const absl::Status& failure() const { return failure_; }
   int64_t sessions() const;
   MemoryBudget& memory() { return memory_; }
 
@@ -49,7 +47,6 @@ class SimNode {
   const SimOptions options_;
   const int host_;
   NodeInfo self_;
-  absl::Status failure_;
   MemoryBudget memory_;
   std::unique_ptr<ServerInfo> server_;
   std::unique_ptr<DataDirectory> data_;

@@ -1,0 +1,96 @@
+#include <catch2/catch.hpp>
+
+#include "tests/support/sim_client.h"
+#include "tests/support/status_checks.h"
+
+namespace ridge {
+namespace {
+
+using Catch::Contains;
+using Catch::StartsWith;
+
+constexpr Duration kLongEnoughToCut{500};
+
+// A lone node with one key in each of two stores, and one more in its log alone.
+struct Stored {
+  Stored() {
+    Must(cluster.Start());
+    first = cluster.KeyIn(0);
+    logged = cluster.KeyIn(0, 1);
+    second = cluster.KeyIn(1);
+    Call("MSET " + first + " 1 " + second + " 2");
+    cluster.scheduler().RunFor(kLongEnoughToCut);
+    cluster.node(0).Hold(SimThread::kCut, true);
+    Call("SET " + logged + " 3");
+    cluster.CrashAll(Loss::kDropUnsynced);
+  }
+
+  std::string Call(const std::string& command) { return SimClient(cluster).Call(command); }
+  std::string FirstStore() const {
+    return "/data/shards/" +
+           std::to_string(static_cast<uint32_t>(cluster.map().shards[0].copies[0].id));
+  }
+  std::string FileOfFirstStore(std::string_view part) {
+    for (const std::string& name : Must(cluster.disk(0).List(FirstStore()))) {
+      if (name.find(part) != name.npos) return FirstStore() + "/" + name;
+    }
+    FAIL("no such file");
+    return "";
+  }
+
+  SimCluster cluster{{.workers = 1, .max_dirty_bytes = 0}};
+  std::string first, logged, second;
+};
+
+TEST_CASE_METHOD(Stored, "a damaged store takes down its shard alone, which comes back whole") {
+  const std::string file = FileOfFirstStore(GENERATE("CURRENT", "MANIFEST", ".sst"));
+  cluster.disk(0).FlipByte(file, 9);
+  Must(cluster.Start());
+  const auto names_it = StartsWith("-IOERR") && Contains("shard") && Contains(FirstStore());
+  CHECK_THAT(Call("GET " + first), names_it);
+  CHECK_THAT(Call("INCR " + first), names_it);
+  CHECK_THAT(Call("RIDGE STATUS"), Contains(R"("healthy":false)") && Contains(FirstStore()));
+  // Enough for the log to be reused many times.
+  for (int count = 3; count < 150; ++count)
+    REQUIRE(Call("INCR " + second) == std::to_string(count));
+  CHECK(cluster.LogFiles(0).size() < 12);
+
+  cluster.CrashAll(Loss::kDropUnsynced);
+  cluster.disk(0).FlipByte(file, 9);
+  Must(cluster.Start());
+  CHECK(Call("MGET " + first + " " + logged + " " + second) == "1 3 149");
+}
+
+TEST_CASE_METHOD(Stored, "a missing store takes down its shard, and all missing refuse the start") {
+  Must(cluster.disk(0).Rename(FirstStore(), "/elsewhere"));
+  Must(cluster.Start());
+  CHECK_THAT(Call("GET " + logged), StartsWith("-IOERR") && Contains(FirstStore() + " is missing"));
+  CHECK_THAT(Call("DBSIZE"), StartsWith("-IOERR"));
+  CHECK(Call("GET " + second) == "2");
+
+  cluster.CrashAll(Loss::kNone);
+  Must(cluster.disk(0).Rename("/data/shards", "/all"));
+  CHECK_THAT(MessageOf(cluster.Start()), Contains("missing"));
+}
+
+TEST_CASE_METHOD(Stored,
+                 "on a full disk writes get an error and reads go on, until there is room") {
+  Must(cluster.Start());
+  cluster.scheduler().RunFor(kLongEnoughToCut);
+  cluster.disk(0).LeaveFree(GENERATE(0, 3 * kBlockBytes));
+  cluster.scheduler().RunFor(kLongEnoughToCut);
+  CHECK_THAT(Call("INCR " + first), StartsWith("-NOSPACE") && Contains("not applied"));
+  CHECK(Call("MGET " + first + " " + second) == "1 2");
+  CHECK_THAT(Call("RIDGE STATUS"), Contains(R"("healthy":false)") && Contains("disk"));
+  // The reserve is for this.
+  CHECK(Call("DEL " + second) == "1");
+
+  cluster.disk(0).LeaveFree(uint64_t{1} << 40);
+  SimClient(cluster).Await("INCR " + first, "2");
+  cluster.CrashAll(Loss::kDropUnsynced);
+  Must(cluster.Start());
+  CHECK(Call("MGET " + first + " " + second) == "2 (nil)");
+}
+
+}  // namespace
+}  // namespace ridge
