@@ -26,7 +26,8 @@ ridge_tests(protocol ridge_protocol)
 ridge_tests(cluster ridge_cluster)
 ridge_tests(node test_support)
 ridge_tests(commands test_support)
-catch_discover_tests(commands_test TEST_PREFIX "cold commands: "
+add_test(NAME "commands: all of them again, with every key cold" COMMAND commands_test)
+set_tests_properties("commands: all of them again, with every key cold"
                      PROPERTIES TIMEOUT 300 ENVIRONMENT RIDGE_TEST_COLD=1)
 ridge_tests(simulation test_support)
 ridge_tests(system test_support)

@@ -6,6 +6,9 @@ namespace {
 // Enough for the hottest record to age and be evicted.
 constexpr int kMaxBarrenLaps = 5;
 
+// So that records which were hot once do not keep their place for ever.
+constexpr int kLapsPerAge = 8;
+
 // Moving live records is then paid for by the writes that made the garbage.
 bool HasMuchGarbage(const CacheUsage& usage) {
   return usage.garbage > (usage.clean + usage.dirty) / 4 + (size_t{32} << 10);
@@ -69,7 +72,7 @@ void Sweeper::Evict(int64_t excess) {
 void Sweeper::MoveOn() {
   hand_ = (hand_ + 1) % (keyspaces_.size() * kDatabases);
   if (hand_ == 0) {
-    aging_ = lap_.evicted < lap_.kept_clean / 4;
+    aging_ = lap_.evicted < lap_.kept_clean / 4 || ++laps_ % kLapsPerAge == 0;
     barren_laps_ = lap_.evicted == 0 ? barren_laps_ + 1 : 0;
     lap_ = {};
   }

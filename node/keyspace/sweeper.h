@@ -8,8 +8,8 @@
 namespace ridge {
 
 // Keeps some hot tiers within a limit together. It goes round their databases in laps, and evicts
-// the clean records that were used only once. The others age only after a lap that found too few of
-// those, so a scan of any length replaces only other cold records.
+// the clean records that were used only once. The others age slowly, unless a lap finds too few of
+// those, so a scan of many times the limit replaces only other cold records.
 class Sweeper {
  public:
   explicit Sweeper(std::vector<Keyspace*> keyspaces) : keyspaces_(std::move(keyspaces)) {}
@@ -31,6 +31,7 @@ class Sweeper {
   size_t hand_ = 0;
   size_t chunks_left_ = 0;  // Of the database at the hand, so that no record is swept twice a lap.
   Database::Swept lap_;
+  uint64_t laps_ = 0;
   bool aging_ = false;
   int barren_laps_ = 0;
 };

@@ -46,9 +46,9 @@ TEST_CASE_METHOD(Stored, "a damaged store takes down its shard alone, which come
   const std::string file = FileOfFirstStore(GENERATE("CURRENT", "MANIFEST", ".sst"));
   cluster.disk(0).FlipByte(file, 9);
   Must(cluster.Start());
-  const auto names_it = StartsWith("-IOERR") && Contains("shard") && Contains(FirstStore());
-  CHECK_THAT(Call("GET " + first), names_it);
-  CHECK_THAT(Call("INCR " + first), names_it);
+  for (const std::string& command : {"GET " + first, "INCR " + first}) {
+    CHECK_THAT(Call(command), StartsWith("-IOERR") && Contains("shard") && Contains(FirstStore()));
+  }
   CHECK_THAT(Call("RIDGE STATUS"), Contains(R"("healthy":false)") && Contains(FirstStore()));
   // Enough for the log to be reused many times.
   for (int count = 3; count < 150; ++count)

@@ -76,14 +76,21 @@ TEST_CASE("a power cut at any step round a failed sync loses no acknowledged wri
   SimCluster cluster({.workers = 1, .max_dirty_bytes = 1 << 20});
   Must(cluster.Start());
   SimLedger ledger;
-  SimWriters writers(cluster, ledger);
+  SimClient client(cluster);
   int syncs = 0;
   // Twice in a row, so that a segment with no frames is abandoned too.
   cluster.disk(0).FailSyncs(
       [&](const std::string& path) { return path.ends_with(".wal") && ++syncs % 5 >= 3; });
   const SimCrashPoints points =
       CutPowerAtEveryStep(cluster, GENERATE(Loss::kNone, Loss::kTear), ledger);
-  while (syncs < 6) writers.Write(1);
+  while (syncs < 6) {
+    const std::string key = "key" + std::to_string(syncs);
+    const std::string write = ledger.NextWrite(key, cluster.scheduler());
+    std::string reply = client.Call(write);
+    while (reply.starts_with("-NOSPACE")) reply = client.Call(write);
+    REQUIRE(!reply.starts_with('-'));
+    ledger.Acknowledge(key);
+  }
   cluster.disk(0).FailSyncs(nullptr);
   CHECK(points.visited() > 30);
 }
