@@ -6,9 +6,7 @@
 #include "cli/process.h"
 
 // Read by jemalloc. Records are reached at random, so huge pages save most lookups a TLB miss.
-// Without the last setting, each chunk of records would take one page more.
-extern "C" const char* const malloc_conf =
-    "thp:always,metadata_thp:auto,background_thread:true,cache_oblivious:false";
+extern "C" const char* const malloc_conf = "thp:always,metadata_thp:auto,background_thread:true";
 
 namespace {
 

@@ -59,12 +59,12 @@ bool BatchRun::RunAll(std::string_view requests, const std::vector<Place>* place
     return true;
   };
   run_reply_bytes_ = pinned_bytes_ = 0;
-  reply_room_.BeginPass(link_.unsent());
+  reply_memory_.BeginPass(link_.unsent());
   RunPrefetched<Request>(decode, [&](const Request& request) {
     --decoded_ahead;
     Run(request);
   });
-  reply_room_.EndPass();
+  reply_memory_.EndPass();
   detours_.clear();
   if (!refusals_.empty()) context_.answers.Append(std::exchange(refusals_, {}).view());
   SendAnswers();
@@ -106,7 +106,7 @@ BatchRun::Detour BatchRun::DetourFor(const Request& request) const {
     if (earlier != detours_.end()) return earlier->second;
   }
   if (run_reply_bytes_ >= kSmallReplyBytes &&
-      (run_reply_bytes_ >= kRunReplyBytes || small_replies_only_ || reply_room_.exhausted())) {
+      (run_reply_bytes_ >= kRunReplyBytes || small_replies_only_ || reply_memory_.exhausted())) {
     return Detour::kPostpone;
   }
   const Shard* shard = request.shard;
@@ -117,13 +117,13 @@ BatchRun::Detour BatchRun::DetourFor(const Request& request) const {
 }
 
 bool BatchRun::AdmitReply(size_t bytes) {
-  if (small_replies_only_ || (reply_room_.exhausted() && run_reply_bytes_ >= kSmallReplyBytes)) {
+  if (small_replies_only_ || (reply_memory_.exhausted() && run_reply_bytes_ >= kSmallReplyBytes)) {
     reply_detour_ = Detour::kPostpone;
-  } else if (reply_room_.exhausted()) {
+  } else if (reply_memory_.exhausted()) {
     reply_detour_ = Detour::kRefuse;
   } else {
     large_reply_bytes_ = bytes;
-    if (!reply_room_.IsReady(bytes)) reply_detour_ = Detour::kPark;
+    if (!reply_memory_.IsReady(bytes)) reply_detour_ = Detour::kPark;
   }
   return reply_detour_ == Detour::kNone;
 }
@@ -156,7 +156,7 @@ BatchRun::Detour BatchRun::Execute(const Request& request, Args args) {
   EndAnswer(answers, start, request.place.position, Outcome::kReply);
   const size_t size = answers.size() - start;
   run_reply_bytes_ += size;
-  reply_room_.Use(size);
+  reply_memory_.Use(size);
   if (waits) {
     held_.push_back({&shard, newest, held_answers_.size(), size});
     held_answers_.Append(answers.view().substr(start));
@@ -178,7 +178,7 @@ BatchRun::Detour BatchRun::Unfinished(const Request& request) {
       return Fail(request, TooLargeForMemory("data that the command reads", max_bytes()));
     }
   }
-  reply_room_.Reserve(large_reply_bytes_);
+  reply_memory_.Reserve(large_reply_bytes_);
   Want(request, std::move(needs));
   return Detour::kPark;
 }

@@ -10,7 +10,7 @@
 #include "node/cold_load.h"
 #include "node/commands/call.h"
 #include "node/intake.h"
-#include "node/reply_room.h"
+#include "node/reply_memory.h"
 #include "protocol/batch.h"
 #include "protocol/link.h"
 
@@ -48,7 +48,7 @@ class BatchRun final : private CallLimits {
         serial_(serial),
         link_(link),
         batch_id_(batch_id),
-        reply_room_(context.worker, context.promised_reply_bytes) {}
+        reply_memory_(context.worker, context.promised_reply_bytes) {}
 
   // Returns false if the requests are malformed.
   bool Start(std::string_view requests);
@@ -116,7 +116,7 @@ class BatchRun final : private CallLimits {
   ColdLoad wanted_;
   const ColdLoad* loaded_ = nullptr;  // During Resume.
   Pins pins_;                         // For requests that are parked again after a load.
-  ReplyRoom reply_room_;
+  ReplyMemory reply_memory_;
 
   // For one pass over the requests.
   absl::flat_hash_map<std::pair<uint32_t, Slot>, Detour> detours_;

@@ -9,14 +9,14 @@ namespace ridge {
 
 // The memory for one batch's replies. A large reply is promised its memory before its pages are
 // loaded, and is made only once the hot tier has given that up.
-class ReplyRoom {
+class ReplyMemory {
  public:
   // `promised` sums the promises of all the worker's batches.
-  ReplyRoom(const WorkerContext& context, size_t& promised)
+  ReplyMemory(const WorkerContext& context, size_t& promised)
       : context_(context), all_promised_(promised) {}
-  ReplyRoom(const ReplyRoom&) = delete;
-  ReplyRoom& operator=(const ReplyRoom&) = delete;
-  ~ReplyRoom() { Promise(-promised_); }
+  ReplyMemory(const ReplyMemory&) = delete;
+  ReplyMemory& operator=(const ReplyMemory&) = delete;
+  ~ReplyMemory() { Promise(-promised_); }
 
   // Starts a pass over the batch, while this much of earlier replies has not left.
   void BeginPass(size_t unsent) {
