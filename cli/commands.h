@@ -10,5 +10,6 @@ namespace ridge {
 absl::Status Run(const NodeOptions& options);
 absl::Status Run(const ProxyOptions& options);
 absl::Status Run(const LocalOptions& options);
+absl::Status Run(const CheckOptions& options);
 
 }  // namespace ridge

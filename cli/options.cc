@@ -144,6 +144,13 @@ void AddLocalCommand(CLI::App& app, LocalOptions& local) {
   AddPlanFlags(command, local.plan);
 }
 
+CLI::App* AddCheckCommand(CLI::App& app, CheckOptions& check) {
+  CLI::App& command =
+      *app.add_subcommand("check", "Look for damage in a stopped node's data, changing nothing");
+  command.add_option("DIR", check.dir, "The --dir of a node or of ridge local")->required();
+  return &command;
+}
+
 }  // namespace
 
 Invocation ParseCommandLine(int argc, char** argv) {
@@ -154,13 +161,15 @@ Invocation ParseCommandLine(int argc, char** argv) {
   NodeOptions node;
   ProxyOptions proxy;
   LocalOptions local;
+  CheckOptions check;
   const CLI::App* node_command = AddNodeCommand(app, node);
   const CLI::App* proxy_command = AddProxyCommand(app, proxy);
   AddLocalCommand(app, local);
+  const CLI::App* check_command = AddCheckCommand(app, check);
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty())
-      throw CLI::ValidationError("name a command: node, proxy or local");
+      throw CLI::ValidationError("name a command: node, proxy, local or check");
   } catch (const CLI::Success& done) {
     return Exit{app.exit(done)};
   } catch (const CLI::ParseError& error) {
@@ -175,6 +184,7 @@ Invocation ParseCommandLine(int argc, char** argv) {
     if (front.memory_bytes == 0) front.memory_bytes = DefaultMemory(nodes_on_machine);
     return options;
   };
+  if (*check_command) return check;
   if (*node_command) return with_defaults(node, node.plan.expect);
   if (*proxy_command) return with_defaults(proxy, 1);
   return with_defaults(local, local.plan.expect);

@@ -41,12 +41,16 @@ struct LocalOptions {
   ClusterPlan plan{.expect = 3};
 };
 
+struct CheckOptions {
+  std::string dir;
+};
+
 // The process has nothing more to do: help was printed, or one line on what was wrong.
 struct Exit {
   int status;
 };
 
-using Invocation = std::variant<Exit, NodeOptions, ProxyOptions, LocalOptions>;
+using Invocation = std::variant<Exit, NodeOptions, ProxyOptions, LocalOptions, CheckOptions>;
 
 Invocation ParseCommandLine(int argc, char** argv);
 
