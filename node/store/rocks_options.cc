@@ -73,11 +73,12 @@ rocksdb::BlockBasedTableOptions TableOptions(std::shared_ptr<rocksdb::Cache> cac
   table.block_cache = std::move(cache);
   table.cache_index_and_filter_blocks = true;
   // The whole filter of a table of small rows takes megabytes, which one cache miss would reread.
-  // Parts are large so that a batch of keys meets few, and the list of them, which stays in memory
-  // while the table is open, is short.
+  // Smaller parts than these slow down batches of keys, and larger ones each miss.
   table.partition_filters = true;
   table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
-  table.metadata_block_size = 32 << 10;
+  table.metadata_block_size = 8 << 10;
+  // The lists of parts are used so often that they stay cached, and pinning them has no bound.
+  table.pin_top_level_index_and_filter = false;
   table.index_block_restart_interval = 4;
   table.enable_index_compression = false;
   return table;
