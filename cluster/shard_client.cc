@@ -25,13 +25,14 @@ SinkRoom RoomAfterPostponing(RequestHeader header) {
 ShardClient::ShardClient(Loop& loop, Dialer& dialer, const MemoryBudget& memory, Duration timeout)
     : caller_{.loop = loop, .dialer = dialer, .id = RandomId()},
       memory_(memory),
+      limits_{.largest = std::min(kMaxReplyBytes, memory.max_message_bytes())},
       timeout_(timeout),
       retry_(loop, [this] { Retry(); }) {}
 
 WorkerChannel& ShardClient::ChannelTo(Endpoint endpoint) {
   std::unique_ptr<WorkerChannel>& channel = channels_[endpoint];
   WorkerChannel::Owner& owner = *this;
-  if (!channel) channel = std::make_unique<WorkerChannel>(caller_, endpoint, memory_, owner);
+  if (!channel) channel = std::make_unique<WorkerChannel>(caller_, endpoint, limits_, owner);
   return *channel;
 }
 
@@ -40,6 +41,8 @@ void ShardClient::MapChanged(std::shared_ptr<const ShardMap> map) {
   for (const NodeInfo& node : caller_.map->nodes) {
     for (uint16_t worker = 0; worker < node.workers; ++worker) ChannelTo({node.id, worker});
   }
+  // Every worker may answer at once.
+  limits_.shared = std::max(kSmallReplyBytes, memory_.transit_limit() / channels_.size());
   slots_ = SlotIndex(*caller_.map);
   primaries_.clear();
   for (const ShardConfig& shard : caller_.map->shards) {

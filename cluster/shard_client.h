@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/memory_budget.h"
 #include "cluster/slot_index.h"
 #include "cluster/worker_channel.h"
 
@@ -27,6 +28,8 @@ class ShardClient final : private WorkerChannel::Owner {
   // `map` is formed. Nothing is sent before the first one.
   void MapChanged(std::shared_ptr<const ShardMap> map);
   const std::shared_ptr<const ShardMap>& map() const { return caller_.map; }
+
+  void set_small_reply_bytes(size_t bytes) { limits_.small = bytes; }
 
   // Starts the clock for the requests that follow.
   void StartTimeout() { deadline_ = caller_.loop.clock().Now() + timeout_; }
@@ -76,6 +79,7 @@ class ShardClient final : private WorkerChannel::Owner {
 
   Caller caller_;
   const MemoryBudget& memory_;
+  ReplyLimits limits_;
   const Duration timeout_;
   Instant deadline_;
   uint64_t last_sequence_ = 0;

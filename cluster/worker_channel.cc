@@ -29,9 +29,9 @@ Ticket WorkerChannel::Batch::Take(size_t position) {
   return ticket;
 }
 
-WorkerChannel::WorkerChannel(const Caller& caller, Endpoint endpoint, const MemoryBudget& memory,
+WorkerChannel::WorkerChannel(const Caller& caller, Endpoint endpoint, const ReplyLimits& limits,
                              Owner& owner)
-    : memory_(memory),
+    : limits_(limits),
       owner_(owner),
       link_(caller, endpoint, *this),
       flush_(caller.loop, [this] { Flush(); }) {}
@@ -40,7 +40,7 @@ bool WorkerChannel::CanOpen() {
   // Nothing is sent before the welcome, so a node that is down or hung has certainly run nothing.
   const Link* link = link_.Get();
   if (!link_.welcomed()) return false;
-  congested_ |= link->backlog() > std::min(kMaxBacklogBytes, memory_.max_message_bytes());
+  congested_ |= link->backlog() > std::min(kMaxBacklogBytes, limits_.largest);
   return !congested_;
 }
 
@@ -60,8 +60,11 @@ void WorkerChannel::StartRun() {
 void WorkerChannel::Flush() {
   if (!open_) return;
   const uint64_t id = ++last_batch_id_;
+  ReplyLimits limits = limits_;
+  limits.handled = link_.Get()->handled_bytes();
   link_.Get()->Send(MessageType::kBatch, [&](Buffer& out) {
     AppendVarints(out, id);
+    limits.AppendTo(out);
     out.Append(open_->requests.view());
   });
   open_->unanswered = open_->tickets.size();

@@ -5,7 +5,6 @@
 #include <memory>
 #include <vector>
 
-#include "base/memory_budget.h"
 #include "cluster/outbound_link.h"
 #include "protocol/batch.h"
 
@@ -63,7 +62,7 @@ class WorkerChannel final : private OutboundLink::Handler {
     virtual void OnChannelReady() = 0;
   };
 
-  WorkerChannel(const Caller& caller, Endpoint endpoint, const MemoryBudget& memory, Owner& owner);
+  WorkerChannel(const Caller& caller, Endpoint endpoint, const ReplyLimits& limits, Owner& owner);
 
   // Whether requests can be added now; dials if need be. Within one call from the loop, the answer
   // does not change.
@@ -113,7 +112,7 @@ class WorkerChannel final : private OutboundLink::Handler {
   bool OnMessage(MessageType type, std::string_view body) override;
   void OnLost() override;
 
-  const MemoryBudget& memory_;
+  const ReplyLimits& limits_;
   Owner& owner_;
   OutboundLink link_;
   std::unique_ptr<Batch> open_;

@@ -19,7 +19,10 @@ void AppendRefusal(Buffer& out, uint32_t position, Outcome outcome) {
 
 }  // namespace
 
-bool BatchRun::Start(std::string_view requests) { return RunAll(requests, nullptr); }
+bool BatchRun::Start(ReplyLimits limits, std::string_view requests) {
+  router = limits;
+  return RunAll(requests, nullptr);
+}
 
 void BatchRun::Resume(ColdLoad& loaded) {
   context_.cache.Grew(loaded.Install());
@@ -59,7 +62,9 @@ bool BatchRun::RunAll(std::string_view requests, const std::vector<Place>* place
     return true;
   };
   run_reply_bytes_ = pinned_bytes_ = 0;
-  reply_memory_.BeginPass(link_.unsent());
+  // The router sent the batch not knowing of the replies on their way, which take its room first.
+  const size_t unseen = places == nullptr ? link_.sent_bytes() - router.handled : link_.unsent();
+  reply_memory_.BeginPass(link_.unsent(), static_cast<int64_t>(router.shared - unseen));
   RunPrefetched<Request>(decode, [&](const Request& request) {
     --decoded_ahead;
     Run(request);
@@ -78,6 +83,7 @@ void BatchRun::Run(const Request& request) {
   if (std::exchange(run_, request.place.run) != run_) run_reply_bytes_ = 0;
   const Args args(context_.words.data() + request.first_word, request.words);
   small_replies_only_ = (request.header.flags & RequestHeader::kSmallReplies) != 0;
+  may_be_largest_ = (request.header.flags & RequestHeader::kLargeReply) != 0;
   Detour detour = DetourFor(request);
   if (detour == Detour::kNone) [[likely]] {
     detour = Execute(request, args);
@@ -105,7 +111,7 @@ BatchRun::Detour BatchRun::DetourFor(const Request& request) const {
     const auto earlier = detours_.find({request.place.run, request.header.slot});
     if (earlier != detours_.end()) return earlier->second;
   }
-  if (run_reply_bytes_ >= kSmallReplyBytes &&
+  if (run_reply_bytes_ >= router.small &&
       (run_reply_bytes_ >= kRunReplyBytes || small_replies_only_ || reply_memory_.exhausted())) {
     return Detour::kPostpone;
   }
@@ -117,7 +123,8 @@ BatchRun::Detour BatchRun::DetourFor(const Request& request) const {
 }
 
 bool BatchRun::AdmitReply(size_t bytes) {
-  if (small_replies_only_ || (reply_memory_.exhausted() && run_reply_bytes_ >= kSmallReplyBytes)) {
+  if (small_replies_only_ || (bytes > router.shared && !may_be_largest_) ||
+      (reply_memory_.exhausted() && run_reply_bytes_ >= router.small)) {
     reply_detour_ = Detour::kPostpone;
   } else if (reply_memory_.exhausted()) {
     reply_detour_ = Detour::kRefuse;

@@ -51,7 +51,7 @@ class BatchRun final : private CallLimits {
         reply_memory_(context.worker, context.promised_reply_bytes) {}
 
   // Returns false if the requests are malformed.
-  bool Start(std::string_view requests);
+  bool Start(ReplyLimits limits, std::string_view requests);
   // What the parked requests need. The caller reads it and gives it to Resume.
   ColdLoad TakeLoad() { return std::exchange(wanted_, {}); }
   void Resume(ColdLoad& loaded);
@@ -128,6 +128,7 @@ class BatchRun final : private CallLimits {
 
   // For one request.
   bool small_replies_only_ = false;
+  bool may_be_largest_ = false;
   size_t large_reply_bytes_ = 0;         // What it asked AdmitReply for.
   Detour reply_detour_ = Detour::kNone;  // If that said no.
 };

@@ -22,11 +22,12 @@ void BatchRunner::MapChanged(const ShardMap& map, const Shards& shards) {
 bool BatchRunner::Receive(Link& link, std::string_view batch) {
   Decoder in(batch);
   const uint64_t batch_id = in.Varint();
+  const ReplyLimits limits = ReplyLimits::Read(in);
   const uint64_t serial = ++last_serial_;
   const auto run =
       runs_.emplace(serial, std::make_unique<BatchRun>(shared_, serial, link, batch_id)).first;
   BeforePass();
-  if (!in.ok() || !run->second->Start(in.rest())) return false;
+  if (!in.ok() || !run->second->Start(limits, in.rest())) return false;
   AfterPass(run);
   return true;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -19,9 +20,10 @@ class ReplyMemory {
   ~ReplyMemory() { Promise(-promised_); }
 
   // Starts a pass over the batch, while this much of earlier replies has not left.
-  void BeginPass(size_t unsent) {
+  void BeginPass(size_t unsent, int64_t router_room) {
     earlier_ = promised_;
     left_ = static_cast<int64_t>(context_.transit_share() - unsent - all_promised_) + earlier_;
+    left_ = std::min(left_, router_room);
   }
   // Takes back the promises of the pass before.
   void EndPass() { Promise(-earlier_); }

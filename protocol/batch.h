@@ -3,7 +3,7 @@
 // The bodies of kBatch and kReplies. A batch holds the commands of many clients for the shards of
 // one worker. Its answers come back in any order, over any number of kReplies.
 //
-//   batch   = id:varint request*
+//   batch   = id:varint small:varint shared:varint largest:varint handled:varint request*
 //   request = command:u16 slot:u16 database:u8 flags:u8 count:varint argument:string*
 //   replies = id:varint answer*
 //   answer  = position:u32 outcome:u8 size:u32 reply
@@ -20,15 +20,31 @@
 
 namespace ridge {
 
+// The range of ReplyLimits::small, which falls as a router's clients grow in number.
+inline constexpr size_t kLeastSmallReplyBytes = 256;
 inline constexpr size_t kSmallReplyBytes = size_t{16} << 10;
+
+// What the memory of a batch's router allows its replies. It may have less than the worker has.
+struct ReplyLimits {
+  size_t small = kSmallReplyBytes;  // There is always room for this much for each run.
+  size_t shared = kMaxReplyBytes;   // For the replies it has yet to see, and for any one.
+  size_t largest = kMaxReplyBytes;  // A larger reply is an error.
+  uint64_t handled = 0;             // Its Link::handled_bytes when it sent the batch.
+
+  void AppendTo(Buffer& out) const { AppendVarints(out, small, shared, largest, handled); }
+  static ReplyLimits Read(Decoder& in) {
+    return {in.Varint(), in.Varint(), in.Varint(), in.Varint()};
+  }
+};
 
 struct RequestHeader {
   static constexpr uint8_t kResp3 = 1;
   // The first request of one client's run. Within a run, requests on one slot keep their order.
   static constexpr uint8_t kStartsRun = 2;
-  // The router is short of memory: postpone it if its run's replies would pass kSmallReplyBytes.
+  // The router is short of memory: postpone it if its run's replies would pass the small limit.
   static constexpr uint8_t kSmallReplies = 4;
-  // The router has set memory aside for this reply, which may be as large as its limit.
+  // The router has room for the largest reply. Without this, one past the shared limit is
+  // postponed.
   static constexpr uint8_t kLargeReply = 8;
 
   CommandId command = 0;

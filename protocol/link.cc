@@ -40,6 +40,7 @@ void Link::OnData(std::string_view bytes) {
       stream_->Write(out_);  // The handler's last word.
       return Close("a message was refused");
     }
+    handled_bytes_ += size;
     message_limit_ = kMaxMessageBytes;
     bytes.remove_prefix(header_bytes_ + size);
     if (out_.size() >= kYieldBytes && !bytes.empty()) {
@@ -60,6 +61,7 @@ void Link::Seal(size_t start, MessageType type) {
     const auto header_checksum = static_cast<uint32_t>(Hash({header, kBareHeaderBytes}));
     PutFixed(PutFixed(checksums, header_checksum), Hash(body));
   }
+  sent_bytes_ += body.size();
   flush_.Request();
 }
 

@@ -56,6 +56,9 @@ class Link final : private Stream::Handler {
   size_t backlog() const { return stream_->backlog(); }
   // With what this turn has sent.
   size_t unsent() const { return backlog() + out_.size(); }
+  // The bodies of all messages so far. One side's first runs ahead of the other's second.
+  uint64_t sent_bytes() const { return sent_bytes_; }
+  uint64_t handled_bytes() const { return handled_bytes_; }
 
  private:
   static constexpr size_t kBareHeaderBytes = 5;
@@ -80,6 +83,8 @@ class Link final : private Stream::Handler {
   Buffer in_;
   Buffer out_;
   size_t message_limit_ = kMaxFirstMessageBytes;
+  uint64_t sent_bytes_ = 0;
+  uint64_t handled_bytes_ = 0;
   bool closed_ = false;
   EndOfTurn flush_;
   EndOfTurn resume_;

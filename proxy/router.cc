@@ -11,7 +11,6 @@ constexpr size_t kWakesPerTick = 256;
 
 Router::Router(Loop& loop, Dialer& dialer, ServerInfo& server)
     : loop_(loop),
-      server_(server),
       shards_(loop, dialer, server.memory, server.request_timeout),
       memory_(server, [this] { relieve_.Request(); }),
       relieve_(loop, [this] { WakeSome(kWakesPerRelief); }),
@@ -20,6 +19,7 @@ Router::Router(Loop& loop, Dialer& dialer, ServerInfo& server)
 void Router::Tick() {
   shards_.Tick();
   memory_.Refresh();
+  shards_.set_small_reply_bytes(memory_.share());
   ForEachOf(to_flush_, &Session::FlushOverdue);
   WakeSome(kWakesPerTick);
   since_watch_ += ShardClient::kRetryEvery;

@@ -38,7 +38,6 @@ class Router final : private SessionHost {
   void ForEachOf(std::vector<uint64_t>& ids, void (Session::*call)());
 
   Loop& loop_;
-  ServerInfo& server_;
   ShardClient shards_;
   RouterMemory memory_;
   EndOfTurn relieve_;

@@ -7,7 +7,7 @@
 namespace ridge {
 namespace {
 
-constexpr size_t kLeastShareBytes = 256;
+constexpr size_t kLeastKeptBytes = 256;
 // For one kind of buffer, over all the clients.
 constexpr size_t kMostKeptBytes = size_t{2} << 20;
 
@@ -30,9 +30,8 @@ void RouterMemory::Refresh() {
   Publish();
   const size_t clients = std::max<int64_t>(server_.clients, 1);
   const size_t shared = server_.memory.transit_limit();
-  share_ = std::clamp(shared / clients, kLeastShareBytes, kSmallReplyBytes);
-  keep_bytes_ =
-      std::clamp(std::min(shared / 4, kMostKeptBytes) / clients, kLeastShareBytes, share_);
+  share_ = std::clamp(shared / clients, kLeastSmallReplyBytes, kSmallReplyBytes);
+  keep_bytes_ = std::clamp(std::min(shared / 4, kMostKeptBytes) / clients, kLeastKeptBytes, share_);
 }
 
 MemoryClaim::~MemoryClaim() {

@@ -8,6 +8,9 @@ namespace {
 constexpr size_t kFlushBytes = size_t{64} << 10;
 // What a command in flight takes besides its bytes: its ticket, and its place among the replies.
 constexpr size_t kCommandBytes = 64;
+// A round this small counts as part of its connection. Otherwise thousands of clients that wait for
+// room in the pool would keep it crowded themselves.
+constexpr size_t kUnclaimedRoundBytes = 1024;
 // Replies that wait behind an earlier one may come to this many of the largest.
 constexpr size_t kMaxEarlyReplies = 2;
 
@@ -108,8 +111,8 @@ size_t Session::RunRound(std::string_view input, SinkRoom room) {
   }
   turn_commands_ += commands + used * kRoundCommands / kRoundBytes;
   server_.commands.fetch_add(commands, std::memory_order_relaxed);
-  round_bytes_ =
-      replies_.awaited() == 0 ? 0 : used + commands * kCommandBytes + parser_.scratch_bytes();
+  round_bytes_ = used + commands * kCommandBytes + parser_.scratch_bytes();
+  if (round_bytes_ <= kUnclaimedRoundBytes || replies_.awaited() == 0) round_bytes_ = 0;
   parser_.Trim(memory_.keep_bytes());
   // What was discarded gets no reply that would say so.
   if (used > 0 && replies_.awaited() == 0) {

@@ -1,14 +1,14 @@
 #include "node/commands/call.h"
 
-#include "protocol/batch.h"
 #include "protocol/errors.h"
 
 namespace ridge {
 
 bool Call::MayReply(size_t bytes) {
-  if (bytes <= kSmallReplyBytes) return true;
-  if (bytes <= std::min(kMaxReplyBytes, limits_.max_bytes())) return limits_.AdmitReply(bytes);
-  Fail(bytes > kMaxReplyBytes ? kReplyTooLarge : TooLargeForMemory("reply", limits_.max_bytes()));
+  if (bytes <= limits_.router.small) return true;
+  const size_t limit = std::min(limits_.router.largest, limits_.max_bytes());
+  if (bytes <= limit) return limits_.AdmitReply(bytes);
+  Fail(bytes > kMaxReplyBytes ? kReplyTooLarge : TooLargeForMemory("reply", limit));
   return false;
 }
 

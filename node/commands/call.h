@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "node/keyspace/attempt.h"
+#include "protocol/batch.h"
 #include "protocol/command_table.h"
 #include "protocol/reply_writer.h"
 
@@ -17,6 +18,8 @@ class CallLimits {
   virtual size_t max_bytes() const = 0;
   // Whether a large reply may be made now. If not, the command is undone and runs again later.
   virtual bool AdmitReply(size_t bytes) = 0;
+
+  ReplyLimits router;
 };
 
 // All that a command sees: its words, whose arity is right, the keys of one shard, and its reply.

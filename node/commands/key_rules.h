@@ -21,11 +21,12 @@ inline bool RequireString(Call& call, const KeyRef& key) {
 
 // Answers with a stretch of a string. On false the command returns at once.
 inline bool ReplyWithBytes(Call& call, const KeyRef& key, size_t offset, size_t size) {
+  if (size > kLeastSmallReplyBytes && !call.MayReply(size)) return false;
   if (!key.is_long()) [[likely]] {
     call.reply().Bulk(key.short_bytes().substr(offset, size));
     return true;
   }
-  if (!call.MayReply(size) || !key.Fetch(offset, size)) return false;
+  if (!key.Fetch(offset, size)) return false;
   key.CopyTo(call.reply().BlankBulk(size), offset, size);
   return true;
 }

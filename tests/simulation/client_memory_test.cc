@@ -86,11 +86,27 @@ TEST_CASE("many large commands and replies take turns, and keep their order") {
   cluster.CheckBoundedAndFreed();
 }
 
+TEST_CASE("the modest replies of very many clients do not add up behind their slow writes") {
+  SmallCluster cluster;
+  const std::string key = cluster.KeyIn(0);
+  SimClient(cluster).Call("SET " + key + " " + Text(10'000));
+  while (cluster.clients.size() < 300) cluster.Connect();
+  cluster.scheduler().RunFor(Duration(100));
+  cluster.node(1).Hold(SimThread::kLog, true);
+  for (SimClient& client : cluster.clients)
+    client.SendAll({"SET " + cluster.KeyIn(1) + " slow", "GET " + key});
+  cluster.scheduler().RunFor(kTimeout / 4);
+  cluster.node(1).Hold(SimThread::kLog, false);
+  for (SimClient& client : cluster.clients)
+    REQUIRE(client.Receive(2) == std::vector<std::string>{"OK", Text(10'000)});
+  cluster.CheckBoundedAndFreed();
+}
+
 TEST_CASE("clients that stop reading or sending hold up only large commands, and not for ever") {
   SmallCluster cluster;
   SimClient& bystander = cluster.Connect();
   bystander.Call("SETRANGE large 200000 x");
-  const bool stop_reading = GENERATE(false);
+  const bool stop_reading = GENERATE(false, true);
   for (int number = 0; number < 12; ++number) {
     SimClient& client = cluster.Connect();
     client.stream().PauseReading(stop_reading);
