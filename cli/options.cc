@@ -5,12 +5,14 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cstdlib>
 #include <thread>
 
 #include "base/memory_budget.h"
 #include "base/version.h"
 #include "cli/machine_memory.h"
 #include "cluster/placement.h"
+#include "protocol/text.h"
 
 namespace ridge {
 namespace {
@@ -33,16 +35,19 @@ size_t DefaultMemory(int nodes_on_machine) {
 
 // Takes a size such as 512mb or 1.5GB, and gives its bytes.
 CLI::Validator SizeFrom(uint64_t least) {
-  std::map<std::string, double> units{{"b", 1}};
+  std::map<std::string, double> units{{"", 1}, {"b", 1}};
   double bytes = 1;
   for (const std::string prefix : {"k", "m", "g", "t"}) {
     bytes *= 1024;
     for (const char* suffix : {"", "b", "ib"}) units[prefix + suffix] = bytes;
   }
-  const auto convert = [least, scale = CLI::AsNumberWithUnit(units)](std::string& text) {
-    double size = 0;
-    if (!scale(text).empty() || !CLI::detail::lexical_cast(text, size) ||
-        !(size >= static_cast<double>(least) && size <= 0x1p46)) {
+  // Not CLI::AsNumberWithUnit, which rounds its result to six digits.
+  const auto convert = [least, units](std::string& text) {
+    char* suffix = nullptr;
+    double size = std::strtod(text.c_str(), &suffix);
+    const auto unit = units.find(Lowercase(suffix));
+    size *= unit == units.end() ? 0 : unit->second;
+    if (!(size >= static_cast<double>(least) && size <= 0x1p46)) {
       return fmt::format("give a size from {}mb to 64tb, such as 512mb or 8gb", least >> 20);
     }
     text = std::to_string(static_cast<uint64_t>(size));
