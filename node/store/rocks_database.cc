@@ -79,7 +79,7 @@ absl::StatusOr<std::shared_ptr<RocksInstance>> RocksDatabase::Writable() {
     return directory_.Failure(absl::StatusCode::kFailedPrecondition, "it is open only to be read");
   }
   RIDGE_RETURN_IF_ERROR(damage_);
-  const std::shared_ptr<RocksInstance> old = instance();
+  std::shared_ptr<RocksInstance> old = instance();
   if (writable_) return old;
 
   old->Retire();
@@ -88,7 +88,7 @@ absl::StatusOr<std::shared_ptr<RocksInstance>> RocksDatabase::Writable() {
   RIDGE_RETURN_IF_ERROR(directory_.RemoveEndingIn(".dbtmp"));
   auto next = std::make_shared<RocksInstance>(shared_, directory_.path());
   RocksInstance::Succeed(*old, next);
-  if (const absl::Status opened = OpenChecked(*next, Access::kWrite); !opened.ok()) {
+  if (absl::Status opened = OpenChecked(*next, Access::kWrite); !opened.ok()) {
     // It would delete the tables that a damaged MANIFEST fails to mention.
     next->Retire();
     return opened;
