@@ -20,7 +20,7 @@ size_t MemoryBudget::cache_allowance(size_t more_in_transit) const {
 bool MemoryBudget::overdrawn(size_t more_in_transit) const {
   // What they have freed since the last observation may still be resident.
   const size_t held = std::max(cached(), Load(observed_cached_));
-  return held > cache_allowance(more_in_transit) + ceiling_ / 16;
+  return held > cache_allowance(more_in_transit) + Load(unfreeable_) + ceiling_ / 16;
 }
 
 bool MemoryBudget::IsTight(size_t resident_bytes) const {

@@ -38,24 +38,26 @@ absl::Status Run(const NodeOptions& options) {
   RIDGE_ASSIGN_OR_RETURN(TcpListener clients, ListenForClients(options.front));
   RIDGE_ASSIGN_OR_RETURN(TcpListener peers, ListenForPeers(options));
 
+  const MemoryBudget memory(options.front.memory_bytes);
   RIDGE_ASSIGN_OR_RETURN(
-      const auto data,
-      DataDirectory::Open(
-          SystemFiles(), options.dir,
-          MakeRocksStores(DataDirectory::StoresIn(options.dir),
-                          {.memory_bytes = MemoryBudget(options.front.memory_bytes).store_bytes()}),
-          options.log));
+      const auto data, DataDirectory::Open(SystemFiles(), options.dir,
+                                           MakeRocksStores(DataDirectory::StoresIn(options.dir),
+                                                           {.memory_bytes = memory.store_bytes()}),
+                                           options.log));
   const NodeInfo announced{.name = options.name,
                            .peer_host = peers.address,
                            .peer_port = peers.port,
-                           .workers = static_cast<uint16_t>(options.front.threads)};
+                           .workers = static_cast<uint16_t>(options.front.threads),
+                           .max_command_bytes = options.plan.copies > 1
+                                                    ? memory.max_replicated_bytes()
+                                                    : memory.max_message_bytes()};
   RIDGE_ASSIGN_OR_RETURN(const ShardMap joined, data->Join(*map_store, announced, options.plan));
   const NodeInfo self = *joined.FindNode(options.name);
 
   Server server("node", options.front, std::move(clients));
   const auto recover = [&](const std::shared_ptr<const ShardMap>& map) -> absl::Status {
     RIDGE_ASSIGN_OR_RETURN(std::vector<Shards> shards,
-                           data->Recover(*map, self, options.front.memory_bytes / 2));
+                           data->Recover(*map, self, memory.ceiling() / 2));
     server.lanes().StartWorkers(self.id, std::move(shards), map, data->log());
     if (peers.socket.valid()) server.lanes().AcceptPeers(std::move(peers.socket));
     return absl::OkStatus();

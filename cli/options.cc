@@ -26,10 +26,10 @@ int AvailableCores(int nodes_on_machine) {
   return std::clamp(std::min<int>(uv_available_parallelism(), share), 1, kMaxWorkers);
 }
 
-// Half is left to the page cache, which serves cold reads. Several nodes share three quarters.
+// Half is left to the page cache, which serves cold reads. Several nodes share four fifths.
 size_t DefaultMemory(int nodes_on_machine) {
   const size_t usable = UsableMemoryBytes();
-  return std::max(std::min(usable / 2, usable / 4 * 3 / nodes_on_machine),
+  return std::max(std::min(usable / 2, usable / 5 * 4 / nodes_on_machine),
                   MemoryBudget::kLeastBytes);
 }
 

@@ -11,7 +11,7 @@ namespace ridge {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SlotRange, first, last)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeInfo, id, name, disk_id, incarnation, peer_host, peer_port,
-                                   workers)
+                                   workers, max_command_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CopyConfig, id, node)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ShardConfig, id, slots, epoch, copies)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterPlan, expect, copies, shards)

@@ -27,6 +27,7 @@ struct NodeInfo {
   std::string peer_host;
   uint16_t peer_port = 0;  // 0 for a lone node.
   uint16_t workers = 1;
+  uint64_t max_command_bytes = UINT64_MAX;  // What its memory allows.
 
   bool operator==(const NodeInfo&) const = default;
 };

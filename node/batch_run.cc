@@ -123,10 +123,12 @@ BatchRun::Detour BatchRun::DetourFor(const Request& request) const {
 }
 
 bool BatchRun::AdmitReply(size_t bytes) {
+  // One that has begun to load keeps its turn, or several could take it from each other for ever.
+  const bool exhausted = reply_memory_.exhausted() && !reply_memory_.WasPromised(bytes);
   if (small_replies_only_ || (bytes > router.shared && !may_be_largest_) ||
-      (reply_memory_.exhausted() && run_reply_bytes_ >= router.small)) {
+      (exhausted && run_reply_bytes_ >= router.small)) {
     reply_detour_ = Detour::kPostpone;
-  } else if (reply_memory_.exhausted()) {
+  } else if (exhausted) {
     reply_detour_ = Detour::kRefuse;
   } else {
     large_reply_bytes_ = bytes;

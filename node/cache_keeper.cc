@@ -33,19 +33,30 @@ void CacheKeeper::Step() {
 
   size_t held = 0;
   size_t dirty = 0;
-  size_t uncut = 0;
+  size_t frozen = 0;
   for (const auto& shard : shards_) {
     const CacheUsage usage = shard->keyspace().usage();
     held += usage.held;
-    uncut += usage.dirty + usage.frozen;
-    // A stuck shard takes no writes anyway, and must not slow the others.
-    if (!shard->Stuck()) dirty += usage.dirty;
+    // A stuck shard takes no writes anyway, and must not slow the others. Nor can a large write be
+    // cut before other nodes have found room for it.
+    if (shard->Stuck() || shard->uncommitted_bytes() > context_.transit_share()) continue;
+    dirty += usage.dirty;
+    frozen += usage.frozen;
   }
-  context_.memory.AddCached(static_cast<int64_t>(held - std::exchange(held_, held)));
-  // What neither a sweep nor a cut can free is no reason to wait.
-  const bool over = held > limit + limit / 8 && (more || uncut > dirty_limit());
-  backlog_ = over ? 1 : std::max(0.0, static_cast<double>(dirty) / dirty_limit() - 1);
+  // What neither a sweep nor a cut is about to free is no reason to wait.
+  const bool shrinking = more || dirty > dirty_limit() || frozen > 0;
+  Report(held, shrinking ? 0 : held - std::min(held, limit));
+  backlog_ = std::max(0.0, static_cast<double>(dirty) / dirty_limit() - 1);
+  if (shrinking && held > limit + limit / 8) backlog_ = 1;
+  overflowing_ = static_cast<double>(dirty + frozen) >
+                 static_cast<double>(context_.memory.ceiling()) * context_.portion * 2 / 3;
   on_step_();
+}
+
+void CacheKeeper::Report(size_t held, size_t unfreeable) {
+  context_.memory.AddCached(static_cast<int64_t>(held - std::exchange(held_, held)));
+  context_.memory.AddUnfreeable(
+      static_cast<int64_t>(unfreeable - std::exchange(unfreeable_, unfreeable)));
 }
 
 }  // namespace ridge

@@ -16,7 +16,7 @@ class CacheKeeper {
   CacheKeeper(const WorkerContext& context, const Shards& shards, std::function<void()> on_step);
   CacheKeeper(const CacheKeeper&) = delete;
   CacheKeeper& operator=(const CacheKeeper&) = delete;
-  ~CacheKeeper() { context_.memory.AddCached(-static_cast<int64_t>(held_)); }
+  ~CacheKeeper() { Report(0, 0); }
 
   // About this much was written or loaded.
   void Grew(size_t bytes) {
@@ -29,20 +29,26 @@ class CacheKeeper {
   size_t dirty_limit() const { return share() * 3 / 8; }
   // As of the last step: 0 while cuts keep up, and 1 or more when writes must wait.
   double backlog() const { return backlog_; }
+  // Cuts are so far behind that no share could hold what is dirty.
+  bool overflowing() const { return overflowing_; }
 
  private:
   static constexpr size_t kStepEveryBytes = size_t{256} << 10;
 
   size_t share() const { return context_.memory.cache_allowance() * context_.portion; }
   void Step();
+  void Report(size_t held, size_t unfreeable);
 
   const WorkerContext& context_;
   const Shards& shards_;
   const std::function<void()> on_step_;
   Sweeper sweeper_;
   size_t grown_ = 0;
-  size_t held_ = 0;  // As told to the budget.
+  // As told to the budget.
+  size_t held_ = 0;
+  size_t unfreeable_ = 0;
   double backlog_ = 0;
+  bool overflowing_ = false;
   bool step_posted_ = false;
   EndOfTurn step_;
 };

@@ -28,6 +28,7 @@ class GroupCommit {
     flush_.Request();
   }
 
+  size_t unsynced_bytes() const { return written_.payload.size() + next_.payload.size(); }
   bool idle() const { return !writing_ && opened_.empty() && next_.payload.empty(); }
   // The disk refuses the frame in flight, so a stop need not wait for it.
   bool failing() const { return failing_; }

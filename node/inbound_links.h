@@ -19,6 +19,7 @@ class InboundLinks {
     virtual ~Handler() = default;
     // As in Link::Handler. `from` is 0 for a router.
     virtual bool OnMessage(Link& link, NodeId from, MessageType type, std::string_view body) = 0;
+    virtual void OnIncomplete(Link& link, size_t bytes) = 0;
     virtual void OnClosed(const Link& link) = 0;
   };
 
@@ -32,6 +33,7 @@ class InboundLinks {
     Guest(InboundLinks& links, std::unique_ptr<Stream> stream)
         : owner(links), link(links.loop_, std::move(stream), *this) {}
     bool OnMessage(MessageType type, std::string_view body) override;
+    void OnIncomplete(size_t bytes) override { owner.handler_.OnIncomplete(link, bytes); }
     void OnClosed(std::string_view) override { owner.Drop(*this); }
 
     InboundLinks& owner;

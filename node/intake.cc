@@ -4,13 +4,13 @@
 
 namespace ridge {
 
-bool Intake::HasRoom() const {
-  return context_.log.room() != DiskRoom::kNone && !context_.log.overfull() && cache_.backlog() < 1;
+bool Intake::LogHasRoom() const {
+  return context_.log.room() != DiskRoom::kNone && !context_.log.overfull();
 }
 
 void Intake::Refresh() {
   disk_ = context_.log.room();
-  takes_any_ = HasRoom();
+  takes_any_ = LogHasRoom() && cache_.backlog() < 1;
   takes_growth_ = takes_any_ && disk_ == DiskRoom::kPlenty;
 
   const auto limit = static_cast<int64_t>(context_.transit_share());

@@ -26,13 +26,16 @@ class Intake {
   }
   // The reply to a command that `shard` cannot take and that is not worth waiting with.
   std::optional<std::string> ErrorFor(const Shard& shard, const CommandSpec& spec) const;
-  // Entries from a primary use the disk's reserve too, since it has taken them already.
-  bool TakesEntry(const Shard& shard) const { return HasRoom() && shard.trouble().ok(); }
+  // An entry from a primary may use the reserves of disk and memory, since to drop it stalls its
+  // shard.
+  bool TakesEntry(const Shard& shard) const {
+    return LogHasRoom() && !cache_.overflowing() && shard.trouble().ok();
+  }
   // Why `shard` takes no writes, if this is the cause. Otherwise empty.
   std::string ProblemOf(const Shard& shard) const;
 
  private:
-  bool HasRoom() const;
+  bool LogHasRoom() const;
 
   const WorkerContext& context_;
   const Shards& shards_;

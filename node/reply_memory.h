@@ -21,7 +21,7 @@ class ReplyMemory {
 
   // Starts a pass over the batch, while this much of earlier replies has not left.
   void BeginPass(size_t unsent, int64_t router_room) {
-    earlier_ = promised_;
+    unused_ = earlier_ = promised_;
     left_ = static_cast<int64_t>(context_.transit_share() - unsent - all_promised_) + earlier_;
     left_ = std::min(left_, router_room);
   }
@@ -29,7 +29,11 @@ class ReplyMemory {
   void EndPass() { Promise(-earlier_); }
 
   bool exhausted() const { return left_ <= 0; }
-  void Use(size_t bytes) { left_ -= static_cast<int64_t>(bytes); }
+  bool WasPromised(size_t bytes) const { return unused_ >= static_cast<int64_t>(bytes); }
+  void Use(size_t bytes) {
+    left_ -= static_cast<int64_t>(bytes);
+    unused_ -= static_cast<int64_t>(bytes);
+  }
   // For a reply that has to wait.
   void Reserve(size_t bytes) {
     Use(bytes);
@@ -38,7 +42,7 @@ class ReplyMemory {
   // A reply of this size can be made at once.
   bool IsReady(size_t bytes) const {
     const MemoryBudget& memory = context_.memory;
-    const size_t unpromised = earlier_ >= static_cast<int64_t>(bytes) ? 0 : bytes;
+    const size_t unpromised = WasPromised(bytes) ? 0 : bytes;
     return bytes <= memory.transit_limit() / 4 || !memory.overdrawn(unpromised / 2);
   }
 
@@ -54,7 +58,8 @@ class ReplyMemory {
   const WorkerContext& context_;
   size_t& all_promised_;
   int64_t promised_ = 0;
-  int64_t earlier_ = 0;
+  int64_t earlier_ = 0;  // Promised before this pass.
+  int64_t unused_ = 0;   // Of that.
   int64_t left_ = 0;
 };
 

@@ -22,6 +22,7 @@ Worker::Worker(WorkerContext context, NodeId self, Shards shards,
       cache_(context_, shards_, [this] { Upkeep(); }),
       intake_(context_, shards_, cache_),
       replica_links_({context_.loop, context_.dialer, self, RandomId()}, shards_),
+      inbound_room_(context_, commit_),
       inbound_(context_.loop, map->cluster_id, self, *this),
       batches_(context_, intake_, cache_, [this] { return Report(); }),
       cutter_(context_, shards_, cache_),
@@ -59,6 +60,11 @@ bool Worker::OnMessage(Link& link, NodeId from, MessageType type, std::string_vi
   if (type == MessageType::kBatch) return batches_.Receive(link, body);
   if (type == MessageType::kWithdraw) return batches_.Withdraw(link, body);
   return type == MessageType::kReplication && ReceiveReplication(from, body);
+}
+
+void Worker::OnClosed(const Link& link) {
+  inbound_room_.LinkClosed(link);
+  batches_.LinkClosed(link);
 }
 
 bool Worker::ReceiveReplication(NodeId from, std::string_view body) {

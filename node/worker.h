@@ -9,6 +9,7 @@
 #include "node/expirer.h"
 #include "node/group_commit.h"
 #include "node/inbound_links.h"
+#include "node/inbound_room.h"
 #include "node/replica_links.h"
 #include "node/write_pacer.h"
 
@@ -52,7 +53,8 @@ class Worker final : private ShardHost, private InboundLinks::Handler {
   void Wake(uint64_t waiter) override;
 
   bool OnMessage(Link& link, NodeId from, MessageType type, std::string_view body) override;
-  void OnClosed(const Link& link) override { batches_.LinkClosed(link); }
+  void OnIncomplete(Link& link, size_t bytes) override { inbound_room_.Expect(link, bytes); }
+  void OnClosed(const Link& link) override;
 
   const WorkerContext context_;
   const Shards shards_;
@@ -63,6 +65,7 @@ class Worker final : private ShardHost, private InboundLinks::Handler {
   CacheKeeper cache_;
   Intake intake_;
   ReplicaLinks replica_links_;
+  InboundRoom inbound_room_;
   InboundLinks inbound_;
   BatchRunner batches_;
   Cutter cutter_;

@@ -9,8 +9,8 @@ namespace ridge {
 static_assert(kMaxReplyBytes == size_t{1} << 30, "kReplyTooLarge states this limit");
 
 std::string TooLargeForMemory(std::string_view what, size_t limit) {
-  return fmt::format("OOM the {} is larger than {} bytes, an eighth of --memory; raise --memory",
-                     what, limit);
+  return fmt::format("OOM the {} is larger than {} bytes, the most that --memory allows", what,
+                     limit);
 }
 
 std::string WrongArity(const CommandSpec& spec) {

@@ -41,6 +41,7 @@ void Link::OnData(std::string_view bytes) {
       return Close("a message was refused");
     }
     handled_bytes_ += size;
+    told_incomplete_ = false;
     message_limit_ = kMaxMessageBytes;
     bytes.remove_prefix(header_bytes_ + size);
     if (out_.size() >= kYieldBytes && !bytes.empty()) {
@@ -51,6 +52,7 @@ void Link::OnData(std::string_view bytes) {
   buffered ? in_.Consume(in_.size() - bytes.size()) : in_.Append(bytes);
   // Room for a whole message at once, since growing by steps would copy it.
   missing > 0 ? void(in_.Reserve(missing)) : in_.Trim(Stream::kKeptBytes);
+  if (missing > 0 && !std::exchange(told_incomplete_, true)) handler_.OnIncomplete(missing);
 }
 
 void Link::Seal(size_t start, MessageType type) {

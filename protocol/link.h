@@ -38,6 +38,8 @@ class Link final : private Stream::Handler {
     // Returns false to close the link, for a message that is malformed or out of place. It does
     // not destroy the link.
     virtual bool OnMessage(MessageType type, std::string_view body) = 0;
+    // The start of a message has arrived, and this much of it is still to come. Once for each.
+    virtual void OnIncomplete(size_t /*bytes*/) {}
     // The last callback, which may destroy the link.
     virtual void OnClosed(std::string_view reason) = 0;
   };
@@ -52,6 +54,8 @@ class Link final : private Stream::Handler {
     encode(out_);
     Seal(start, type);
   }
+
+  void PauseReading(bool paused) { stream_->PauseReading(paused); }
 
   size_t backlog() const { return stream_->backlog(); }
   // With what this turn has sent.
@@ -85,6 +89,7 @@ class Link final : private Stream::Handler {
   size_t message_limit_ = kMaxFirstMessageBytes;
   uint64_t sent_bytes_ = 0;
   uint64_t handled_bytes_ = 0;
+  bool told_incomplete_ = false;
   bool closed_ = false;
   EndOfTurn flush_;
   EndOfTurn resume_;

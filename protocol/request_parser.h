@@ -22,8 +22,14 @@ class RequestParser {
 
   // An array larger than `max_bytes` gives kTooLarge once, as soon as its lengths show it. That
   // takes no bytes: it is then discarded as by Discard.
-  explicit RequestParser(size_t max_bytes = SIZE_MAX)
-      : max_bytes_(max_bytes), max_words_(std::min(kMaxArguments, max_bytes / kWordBytes)) {}
+  explicit RequestParser(size_t max_bytes = SIZE_MAX) { Limit(max_bytes); }
+  // Does nothing in the middle of a command.
+  void Limit(size_t max_bytes) {
+    if (resuming_) return;
+    max_bytes_ = max_bytes;
+    max_words_ = std::min(kMaxArguments, max_bytes / kWordBytes);
+  }
+  size_t max_bytes() const { return max_bytes_; }
 
   // Parses the command at the start of `input`. After kNeedMore, the next `input` starts with the
   // same bytes, though they may have moved. After kError the connection is beyond repair.
@@ -80,8 +86,8 @@ class RequestParser {
                      std::string_view& line);
   Outcome Fail(std::string_view reason);
 
-  const size_t max_bytes_;
-  const size_t max_words_;
+  size_t max_bytes_ = 0;
+  size_t max_words_ = 0;
   bool resuming_ = false;
   size_t wanted_ = 0;
   Progress progress_;

@@ -42,6 +42,8 @@ struct ServerInfo {
   size_t input_limit_bytes = size_t{1} << 30;
   Instant started_at;
 
+  // The least that this process and the nodes of the map allow.
+  std::atomic<size_t> command_limit = memory.max_message_bytes();
   std::atomic<uint64_t> connections_received = 0;
   std::atomic<int64_t> clients = 0;
   std::atomic<uint64_t> commands = 0;

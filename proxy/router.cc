@@ -16,6 +16,14 @@ Router::Router(Loop& loop, Dialer& dialer, ServerInfo& server)
       relieve_(loop, [this] { WakeSome(kWakesPerRelief); }),
       ticker_(loop.Every(ShardClient::kRetryEvery, [this] { Tick(); })) {}
 
+void Router::MapChanged(std::shared_ptr<const ShardMap> map) {
+  ServerInfo& server = memory_.server();
+  size_t limit = server.memory.max_message_bytes();
+  for (const NodeInfo& node : map->nodes) limit = std::min(limit, node.max_command_bytes);
+  server.command_limit = limit;
+  shards_.MapChanged(std::move(map));
+}
+
 void Router::Tick() {
   shards_.Tick();
   memory_.Refresh();

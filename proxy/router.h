@@ -17,7 +17,7 @@ class Router final : private SessionHost {
   Router(Loop& loop, Dialer& dialer, ServerInfo& server);
 
   // `map` is formed. Until the first one, commands that need shards get -LOADING.
-  void MapChanged(std::shared_ptr<const ShardMap> map) { shards_.MapChanged(std::move(map)); }
+  void MapChanged(std::shared_ptr<const ShardMap> map);
   void Accept(std::unique_ptr<Stream> client);
 
   // The first step of a clean stop: each connection closes once its commands in flight are

@@ -26,7 +26,6 @@ Session::Session(SessionHost& host, Loop& loop, ShardClient& shards, RouterMemor
       claim_(memory),
       stream_(std::move(stream)),
       connection_{.id = ++server_.connections_received, .opened_at = clock_.Now()},
-      parser_(server_.memory.max_message_bytes()),
       dispatcher_(shards, server_, clock_, connection_, replies_, *this),
       advance_(loop, [this] { Advance(); }) {
   stream_->Start(*this);
@@ -82,6 +81,7 @@ size_t Session::RunRound(std::string_view input, SinkRoom room) {
   const size_t most_commands = small ? memory_.share() / kCommandBytes : kRoundCommands;
   round_limit_ = small ? memory_.share() : kRoundBytes;
   flush_bytes_ = small ? memory_.share() : kFlushBytes;
+  parser_.Limit(server_.command_limit.load(std::memory_order_relaxed));
   dispatcher_.StartRound(room);
   round_cut_short_ = false;
   size_t used = 0;
@@ -96,9 +96,8 @@ size_t Session::RunRound(std::string_view input, SinkRoom room) {
     }
     if (outcome != RequestParser::Outcome::kCommand) [[unlikely]] {
       connection_.quitting = outcome == RequestParser::Outcome::kError;
-      dispatcher_.Fail(connection_.quitting
-                           ? parser_.error()
-                           : TooLargeForMemory("command", server_.memory.max_message_bytes()));
+      dispatcher_.Fail(connection_.quitting ? parser_.error()
+                                            : TooLargeForMemory("command", parser_.max_bytes()));
       continue;
     }
     if (!parser_.args().empty()) {

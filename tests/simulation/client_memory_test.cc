@@ -131,7 +131,8 @@ TEST_CASE("commands that wait for a stuck shard do not hold up small ones for an
   cluster.node(1).Hold(SimThread::kLoop, true);
   for (int number = 0; number < 20; ++number)
     cluster.Connect().Send(fmt::format("SET {} {}", cluster.KeyIn(1), Text(50'000)));
-  cluster.scheduler().RunUntil([&] { return cluster.node(0).memory().crowded(); });
+  const MemoryBudget& memory = cluster.node(0).memory();
+  cluster.scheduler().RunUntil([&] { return memory.transit() > memory.transit_limit(); });
   CHECK(SimClient(cluster).Call("INCR " + cluster.KeyIn(0)) == "1");
   for (SimClient& client : cluster.clients) CHECK(client.arrived() == 0);
   cluster.node(1).Hold(SimThread::kLoop, false);
