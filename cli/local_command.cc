@@ -87,8 +87,9 @@ absl::Status Run(const LocalOptions& options) {
     for (LocalNode& node : nodes) status.Update(node.KeepRunning());
     return status;
   };
-  absl::Status status =
-      Server("proxy", options.front, std::move(clients)).Run(*map_store, {.on_poll = keep_running});
+  MemoryBudget memory(options.front.memory_bytes);
+  absl::Status status = Server("proxy", options.front, memory, std::move(clients))
+                            .Run(*map_store, {.on_poll = keep_running});
   for (const LocalNode& node : nodes) node.AskToStop();
   return status;
 }

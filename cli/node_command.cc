@@ -38,7 +38,7 @@ absl::Status Run(const NodeOptions& options) {
   RIDGE_ASSIGN_OR_RETURN(TcpListener clients, ListenForClients(options.front));
   RIDGE_ASSIGN_OR_RETURN(TcpListener peers, ListenForPeers(options));
 
-  const MemoryBudget memory(options.front.memory_bytes);
+  MemoryBudget memory(options.front.memory_bytes);
   RIDGE_ASSIGN_OR_RETURN(
       const auto data, DataDirectory::Open(SystemFiles(), options.dir,
                                            MakeRocksStores(DataDirectory::StoresIn(options.dir),
@@ -54,10 +54,10 @@ absl::Status Run(const NodeOptions& options) {
   RIDGE_ASSIGN_OR_RETURN(const ShardMap joined, data->Join(*map_store, announced, options.plan));
   const NodeInfo self = *joined.FindNode(options.name);
 
-  Server server("node", options.front, std::move(clients));
+  Server server("node", options.front, memory, std::move(clients));
   const auto recover = [&](const std::shared_ptr<const ShardMap>& map) -> absl::Status {
     RIDGE_ASSIGN_OR_RETURN(std::vector<Shards> shards,
-                           data->Recover(*map, self, memory.ceiling() / 2));
+                           data->Recover(*map, self, memory.cache_allowance() / 8 * 7));
     server.lanes().StartWorkers(self.id, std::move(shards), map, data->log());
     if (peers.socket.valid()) server.lanes().AcceptPeers(std::move(peers.socket));
     return absl::OkStatus();

@@ -8,7 +8,8 @@ absl::Status Run(const ProxyOptions& options) {
   RIDGE_ASSIGN_OR_RETURN(const auto map_store, OpenMapStore(options.map_url, SystemFiles()));
   RIDGE_ASSIGN_OR_RETURN(TcpListener clients, ListenForClients(options.front));
   Log(Severity::kInfo, "reading the map at {}", map_store->url());
-  return Server("proxy", options.front, std::move(clients)).Run(*map_store, {});
+  MemoryBudget memory(options.front.memory_bytes);
+  return Server("proxy", options.front, memory, std::move(clients)).Run(*map_store, {});
 }
 
 }  // namespace ridge

@@ -20,9 +20,10 @@ absl::StatusOr<TcpListener> ListenForClients(const FrontOptions& front) {
   return absl::UnavailableError(MessageOf(listener.status()) + "; use another --port or --bind");
 }
 
-Server::Server(std::string role, const FrontOptions& front, TcpListener listener)
-    : memory_(front.memory_bytes),
-      info_{.memory = memory_,
+Server::Server(std::string role, const FrontOptions& front, MemoryBudget& memory,
+               TcpListener listener)
+    : memory_watch_(memory),
+      info_{.memory = memory,
             .role = std::move(role),
             .port = listener.port,
             .threads = front.threads,

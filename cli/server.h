@@ -24,7 +24,8 @@ class Server {
     std::function<void()> on_stop;          // Before the lanes' threads are waited for.
   };
 
-  Server(std::string role, const FrontOptions& front, TcpListener listener);
+  // `memory` outlives it.
+  Server(std::string role, const FrontOptions& front, MemoryBudget& memory, TcpListener listener);
 
   Lanes& lanes() { return lanes_; }
   // Serves until a stop signal or a failure, and then stops the lanes.
@@ -34,8 +35,7 @@ class Server {
   absl::Status PollMap(MapStore& store, const Hooks& hooks);
   void OpenDoors();
 
-  MemoryBudget memory_;
-  MemoryWatch memory_watch_{memory_};
+  MemoryWatch memory_watch_;
   ServerInfo info_;
   TcpListener listener_;
   uint64_t map_version_ = 0;

@@ -20,7 +20,7 @@ void AppendRefusal(Buffer& out, uint32_t position, Outcome outcome) {
 }  // namespace
 
 bool BatchRun::Start(ReplyLimits limits, std::string_view requests) {
-  router = limits;
+  reply_memory_.router = limits;
   return RunAll(requests, nullptr);
 }
 
@@ -61,15 +61,13 @@ bool BatchRun::RunAll(std::string_view requests, const std::vector<Place>* place
         keyed ? &request.shard->keyspace().database(request.header.database).table() : nullptr;
     return true;
   };
-  run_reply_bytes_ = pinned_bytes_ = 0;
-  // The router sent the batch not knowing of the replies on their way, which take its room first.
-  const size_t unseen = places == nullptr ? link_.sent_bytes() - router.handled : link_.unsent();
-  reply_memory_.BeginPass(link_.unsent(), static_cast<int64_t>(router.shared - unseen));
+  pinned_bytes_ = 0;
+  reply_memory_.BeginPass(link_, /*first=*/places == nullptr);
   RunPrefetched<Request>(decode, [&](const Request& request) {
     --decoded_ahead;
     Run(request);
   });
-  reply_memory_.EndPass();
+  reply_memory_.EndPass(held_answers_.size());
   detours_.clear();
   if (!refusals_.empty()) context_.answers.Append(std::exchange(refusals_, {}).view());
   SendAnswers();
@@ -80,10 +78,9 @@ void BatchRun::Run(const Request& request) {
   if (IsReport(*request.spec)) [[unlikely]] {
     return Report(request.place.position);
   }
-  if (std::exchange(run_, request.place.run) != run_) run_reply_bytes_ = 0;
+  if (std::exchange(run_, request.place.run) != run_) reply_memory_.BeginRun();
   const Args args(context_.words.data() + request.first_word, request.words);
-  small_replies_only_ = (request.header.flags & RequestHeader::kSmallReplies) != 0;
-  may_be_largest_ = (request.header.flags & RequestHeader::kLargeReply) != 0;
+  reply_memory_.BeginRequest(request.header);
   Detour detour = DetourFor(request);
   if (detour == Detour::kNone) [[likely]] {
     detour = Execute(request, args);
@@ -106,15 +103,12 @@ void BatchRun::Report(uint32_t position) {
   EndAnswer(context_.answers, start, position, Outcome::kReply);
 }
 
-BatchRun::Detour BatchRun::DetourFor(const Request& request) const {
+Detour BatchRun::DetourFor(const Request& request) const {
   if (!detours_.empty()) {
     const auto earlier = detours_.find({request.place.run, request.header.slot});
     if (earlier != detours_.end()) return earlier->second;
   }
-  if (run_reply_bytes_ >= router.small &&
-      (run_reply_bytes_ >= kRunReplyBytes || small_replies_only_ || reply_memory_.exhausted())) {
-    return Detour::kPostpone;
-  }
+  if (reply_memory_.RunIsFull()) return Detour::kPostpone;
   const Shard* shard = request.shard;
   const CommandSpec& spec = *request.spec;
   const bool available = context_.taking_requests && shard != nullptr && shard->Serving() &&
@@ -122,22 +116,7 @@ BatchRun::Detour BatchRun::DetourFor(const Request& request) const {
   return available ? Detour::kNone : Detour::kRefuse;
 }
 
-bool BatchRun::AdmitReply(size_t bytes) {
-  // One that has begun to load keeps its turn, or several could take it from each other for ever.
-  const bool exhausted = reply_memory_.exhausted() && !reply_memory_.WasPromised(bytes);
-  if (small_replies_only_ || (bytes > router.shared && !may_be_largest_) ||
-      (exhausted && run_reply_bytes_ >= router.small)) {
-    reply_detour_ = Detour::kPostpone;
-  } else if (exhausted) {
-    reply_detour_ = Detour::kRefuse;
-  } else {
-    large_reply_bytes_ = bytes;
-    if (!reply_memory_.IsReady(bytes)) reply_detour_ = Detour::kPark;
-  }
-  return reply_detour_ == Detour::kNone;
-}
-
-BatchRun::Detour BatchRun::Execute(const Request& request, Args args) {
+Detour BatchRun::Execute(const Request& request, Args args) {
   Shard& shard = *request.shard;
   Attempt& attempt = context_.attempt;
   Buffer& answers = context_.answers;
@@ -145,27 +124,27 @@ BatchRun::Detour BatchRun::Execute(const Request& request, Args args) {
   attempt.Begin(shard.keyspace(), request.header.database, context_.wall_time, request.key,
                 loaded_ != nullptr ? loaded_->PageFor(shard, request.place.position) : nullptr);
   if (loaded_ != nullptr) attempt.MarkRetry();
-  large_reply_bytes_ = 0;
-  Call call(*request.spec, args, attempt, ReplyWriter(answers, request.header.resp()), *this);
+  Call call(*request.spec, args, attempt, ReplyWriter(answers, request.header.resp()),
+            reply_memory_);
   const ShardHandler handler = FindShardHandler(request.header.command);
   handler != nullptr ? handler(call) : call.Fail("ERR the command does not run on a shard");
 
   const LogIndex newest = shard.keyspace().newest();
   const bool waits = attempt.must_wait() && newest > shard.committed();
-  // Held answers would pile up for as long as the shard is stuck.
-  if (waits && !request.spec->Has(kWrite) && !shard.CanCommit()) [[unlikely]] {
-    reply_detour_ = Detour::kRefuse;
+  Detour detour = reply_memory_.TakeDetour();
+  // Held answers would pile up for as long as the shard cannot commit.
+  if (waits && !request.spec->Has(kWrite) && !context_.intake.Commits(shard)) [[unlikely]] {
+    detour = Detour::kRefuse;
   }
-  if (attempt.doomed() || reply_detour_ != Detour::kNone) [[unlikely]] {
+  if (attempt.doomed() || detour != Detour::kNone) [[unlikely]] {
     answers.Truncate(start);
-    return Unfinished(request);
+    return Unfinished(request, detour);
   }
   context_.intake.Took(attempt.Keep());
 
   EndAnswer(answers, start, request.place.position, Outcome::kReply);
   const size_t size = answers.size() - start;
-  run_reply_bytes_ += size;
-  reply_memory_.Use(size);
+  reply_memory_.Answered(size);
   if (waits) {
     held_.push_back({&shard, newest, held_answers_.size(), size});
     held_answers_.Append(answers.view().substr(start));
@@ -176,23 +155,22 @@ BatchRun::Detour BatchRun::Execute(const Request& request, Args args) {
 }
 
 // Undoes the attempt, and decides what becomes of its request.
-BatchRun::Detour BatchRun::Unfinished(const Request& request) {
+Detour BatchRun::Unfinished(const Request& request, Detour detour) {
   ColdNeeds needs = context_.attempt.Undo();
-  const Detour detour = std::exchange(reply_detour_, Detour::kNone);
   if (detour == Detour::kRefuse || detour == Detour::kPostpone) return detour;
   if (loaded_ != nullptr && !needs.empty()) {
     const absl::Status status = loaded_->StatusOf(*request.shard);
     if (!status.ok()) return Fail(request, StoreError(*request.shard, status));
-    if (needs.found_bytes > max_bytes()) {
-      return Fail(request, TooLargeForMemory("data that the command reads", max_bytes()));
+    if (const size_t limit = reply_memory_.max_bytes(); needs.found_bytes > limit) {
+      return Fail(request, TooLargeForMemory("data that the command opens", limit));
     }
   }
-  reply_memory_.Reserve(large_reply_bytes_);
+  reply_memory_.Parked();
   Want(request, std::move(needs));
   return Detour::kPark;
 }
 
-BatchRun::Detour BatchRun::Fail(const Request& request, std::string_view error) {
+Detour BatchRun::Fail(const Request& request, std::string_view error) {
   const size_t start = BeginAnswer(context_.answers);
   ReplyWriter(context_.answers, request.header.resp()).Error(error);
   EndAnswer(context_.answers, start, request.place.position, Outcome::kReply);

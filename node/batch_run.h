@@ -8,7 +8,6 @@
 #include "cluster/slot_index.h"
 #include "cluster/worker_report.h"
 #include "node/cold_load.h"
-#include "node/commands/call.h"
 #include "node/intake.h"
 #include "node/reply_memory.h"
 #include "protocol/batch.h"
@@ -26,7 +25,7 @@ struct BatchContext {
   std::function<WorkerReport()> report;
   UnixMs wall_time = 0;
   bool taking_requests = true;
-  size_t promised_reply_bytes = 0;
+  int64_t claimed_reply_bytes = 0;
 
   // Scratch, to spare each batch the allocations.
   Attempt attempt;
@@ -37,18 +36,15 @@ struct BatchContext {
 // One batch, from its arrival to its last answer. Each request runs as an attempt, and is then
 // answered at once, or held until what it wrote or saw commits, or parked until its cold keys load
 // or its large reply has room.
-class BatchRun final : private CallLimits {
+class BatchRun {
  public:
-  // Reply bytes for one client's run, past which the rest of it is postponed.
-  static constexpr size_t kRunReplyBytes = size_t{16} << 20;
-
   // Shards wake it by `serial`. `link` outlives it.
   BatchRun(BatchContext& context, uint64_t serial, Link& link, uint64_t batch_id)
       : context_(context),
         serial_(serial),
         link_(link),
         batch_id_(batch_id),
-        reply_memory_(context.worker, context.promised_reply_bytes) {}
+        reply_memory_(context.worker, context.claimed_reply_bytes) {}
 
   // Returns false if the requests are malformed.
   bool Start(ReplyLimits limits, std::string_view requests);
@@ -86,22 +82,17 @@ class BatchRun final : private CallLimits {
     LogIndex index;
     size_t start, size;  // In `held_answers_`.
   };
-  // What happens to a run's later requests on a slot once one of them has not run.
-  enum class Detour : uint8_t { kNone, kPark, kRefuse, kPostpone };
 
   bool RunAll(std::string_view requests, const std::vector<Place>* places);
   void Run(const Request& request);
   void Report(uint32_t position);
   Detour DetourFor(const Request& request) const;
   Detour Execute(const Request& request, Args args);
-  Detour Unfinished(const Request& request);
+  Detour Unfinished(const Request& request, Detour detour);
   Detour Fail(const Request& request, std::string_view error);
   void Want(const Request& request, ColdNeeds needs);
   void TakeDetour(const Request& request, Args args, Detour detour);
   void SendAnswers();
-
-  size_t max_bytes() const override { return context_.worker.memory.max_message_bytes(); }
-  bool AdmitReply(size_t bytes) override;
 
   BatchContext& context_;
   const uint64_t serial_;
@@ -123,14 +114,7 @@ class BatchRun final : private CallLimits {
   // They leave in one message, so that a slot's requests are tried again together and in order.
   Buffer refusals_;
   uint32_t run_ = 0;
-  size_t run_reply_bytes_ = 0;
   size_t pinned_bytes_ = 0;
-
-  // For one request.
-  bool small_replies_only_ = false;
-  bool may_be_largest_ = false;
-  size_t large_reply_bytes_ = 0;         // What it asked AdmitReply for.
-  Detour reply_detour_ = Detour::kNone;  // If that said no.
 };
 
 }  // namespace ridge

@@ -90,7 +90,7 @@ void Cutter::Settle(Instant now) {
     const bool wrote = std::exchange(settling.executed, executed) != executed;
     if (executed == shard.cut_index() || (wrote && !shard.keyspace().HasDeletions())) {
       settling.since = now;
-    } else if (now - settling.since >= kSettleAfter && !shard.down() && !IsFrozen(shard)) {
+    } else if (now - settling.since >= kSettleAfter && !shard.Stuck() && !IsFrozen(shard)) {
       settling.since = now;
       return Freeze(shard, now);
     }

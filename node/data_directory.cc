@@ -116,8 +116,7 @@ absl::StatusOr<std::vector<Shards>> DataDirectory::Recover(const ShardMap& map,
         if (entry.position.epoch > shard->second->config().epoch) {
           return absl::DataLossError("it is newer than the map; restore the latest map");
         }
-        if (entry.position.index > shard->second->cut_index()) room.Replaying(entry.effects.size());
-        return shard->second->down() ? absl::OkStatus() : shard->second->replica().Replay(entry);
+        return room.Replay(*shard->second, entry);
       }));
   RIDGE_RETURN_IF_ERROR(Update(std::move(identity)));
 

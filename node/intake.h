@@ -22,8 +22,11 @@ class Intake {
 
   // `shard` is serving.
   bool Takes(const Shard& shard, bool grows) const {
-    return room_ > 0 && (grows ? takes_growth_ : takes_any_) && shard.CanCommit();
+    return room_ > 0 && (grows ? takes_growth_ : takes_any_) && shard.trouble().ok() &&
+           shard.CanCommit();
   }
+  // What a read of serving `shard` waits for will commit, even the deletion of an expired key.
+  bool Commits(const Shard& shard) const { return disk_ != DiskRoom::kNone && shard.CanCommit(); }
   // The reply to a command that `shard` cannot take and that is not worth waiting with.
   std::optional<std::string> ErrorFor(const Shard& shard, const CommandSpec& spec) const;
   // An entry from a primary may use the reserves of disk and memory, since to drop it stalls its

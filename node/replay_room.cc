@@ -6,25 +6,33 @@
 
 namespace ridge {
 
-void ReplayRoom::Replaying(size_t bytes) {
-  unchecked_ += bytes;
-  if (unchecked_ < limit_ / 64) return;
-  unchecked_ = 0;
-  sweeper_.Sweep(limit_);
-  for (size_t left = shards_.size(); left > 0 && sweeper_.Measure().held > limit_; --left) {
-    CutDirtiest();
-    sweeper_.Sweep(limit_);
-  }
+absl::Status ReplayRoom::Replay(Shard& shard, const Entry& entry) {
+  if (entry.position.index > shard.cut_index()) unchecked_ += entry.effects.size();
+  if (unchecked_ > limit_ / 64) RIDGE_RETURN_IF_ERROR(MakeRoom());
+  if (shard.down()) return absl::OkStatus();
+  RIDGE_RETURN_IF_ERROR(shard.replica().Replay(entry));
+  shard.keyspace().TakeGarbage();
+  return absl::OkStatus();
 }
 
-void ReplayRoom::CutDirtiest() {
-  Shard& shard = **std::ranges::max_element(shards_, {}, [](const auto& each) {
-    return each->down() ? 0 : each->keyspace().usage().dirty;
-  });
-  if (shard.down() || shard.keyspace().usage().dirty == 0) return;
-  const Cut cut = shard.Freeze();
-  const absl::Status status = StoreCut(cut, shard, log_);
-  status.ok() ? shard.Thaw(cut) : shard.TakeDown(status);
+absl::Status ReplayRoom::MakeRoom() {
+  unchecked_ = 0;
+  const auto dirty = [](const auto& shard) { return shard->keyspace().usage().dirty; };
+  for (sweeper_.Sweep(limit_); sweeper_.Measure().held > limit_; sweeper_.Sweep(limit_)) {
+    const auto& shard = *std::ranges::max_element(shards_, {}, dirty);
+    if (dirty(shard) == 0) break;
+    const Cut cut = shard->Freeze();
+    const absl::Status status = StoreCut(cut, *shard, log_);
+    if (status.ok()) {
+      shard->Thaw(cut);
+    } else if (absl::IsDataLoss(status)) {
+      shard->TakeDown(status);
+    } else {
+      return {status.code(),
+              "its writes do not fit in --memory, and cannot be stored: " + MessageOf(status)};
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace ridge

@@ -16,11 +16,12 @@ class ReplayRoom {
   ReplayRoom(const Shards& shards, NodeLog& log, size_t limit)
       : shards_(shards), log_(log), limit_(limit), sweeper_(KeyspacesOf(shards)) {}
 
-  // Effects of this size come next. Blocks.
-  void Replaying(size_t bytes);
+  // Replays an entry into one of the shards. Blocks. A store that turns out to be damaged takes its
+  // shard down.
+  absl::Status Replay(Shard& shard, const Entry& entry);
 
  private:
-  void CutDirtiest();
+  absl::Status MakeRoom();
 
   const Shards& shards_;
   NodeLog& log_;

@@ -1,66 +1,78 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
+#include "node/commands/call.h"
+#include "node/detour.h"
 #include "node/worker_context.h"
+#include "protocol/link.h"
 
 namespace ridge {
 
-// The memory for one batch's replies. A large reply is promised its memory before its pages are
-// loaded, and is made only once the hot tier has given that up.
-class ReplyMemory {
+// The memory for one batch's replies, in this process and in its router. A large reply is promised
+// its memory before its pages are loaded, and is made only once the hot tier has given that up.
+class ReplyMemory final : public CallLimits {
  public:
-  // `promised` sums the promises of all the worker's batches.
-  ReplyMemory(const WorkerContext& context, size_t& promised)
-      : context_(context), all_promised_(promised) {}
+  // Reply bytes for one client's run, past which the rest of it is postponed.
+  static constexpr size_t kRunBytes = size_t{16} << 20;
+
+  // `claimed` sums what all the worker's batches have promised or hold.
+  ReplyMemory(const WorkerContext& context, int64_t& claimed)
+      : context_(context), all_claimed_(claimed) {}
   ReplyMemory(const ReplyMemory&) = delete;
   ReplyMemory& operator=(const ReplyMemory&) = delete;
-  ~ReplyMemory() { Promise(-promised_); }
+  ~ReplyMemory() override { Claim(-claimed_); }
 
-  // Starts a pass over the batch, while this much of earlier replies has not left.
-  void BeginPass(size_t unsent, int64_t router_room) {
-    unused_ = earlier_ = promised_;
-    left_ = static_cast<int64_t>(context_.transit_share() - unsent - all_promised_) + earlier_;
-    left_ = std::min(left_, router_room);
+  // A pass over the batch has runs, which have requests.
+  void BeginPass(const Link& link, bool first);
+  void BeginRun() { run_bytes_ = 0; }
+  void BeginRequest(RequestHeader header) {
+    flags_ = header.flags;
+    admitted_ = 0;
   }
-  // Takes back the promises of the pass before.
-  void EndPass() { Promise(-earlier_); }
+  // `held_bytes` of answers, of all passes, wait for a commit.
+  void EndPass(size_t held_bytes);
 
-  bool exhausted() const { return left_ <= 0; }
-  bool WasPromised(size_t bytes) const { return unused_ >= static_cast<int64_t>(bytes); }
-  void Use(size_t bytes) {
-    left_ -= static_cast<int64_t>(bytes);
-    unused_ -= static_cast<int64_t>(bytes);
+  bool RunIsFull() const {
+    return run_bytes_ >= router.small &&
+           (run_bytes_ >= kRunBytes || Has(RequestHeader::kSmallReplies) || left_ <= 0);
   }
-  // For a reply that has to wait.
-  void Reserve(size_t bytes) {
+  // Why AdmitReply last said no, or kNone. Only once.
+  Detour TakeDetour() { return std::exchange(detour_, Detour::kNone); }
+  void Answered(size_t bytes) {
+    run_bytes_ += bytes;
     Use(bytes);
-    Promise(static_cast<int64_t>(bytes));
   }
-  // A reply of this size can be made at once.
-  bool IsReady(size_t bytes) const {
-    const MemoryBudget& memory = context_.memory;
-    const size_t unpromised = WasPromised(bytes) ? 0 : bytes;
-    return bytes <= memory.transit_limit() / 4 || !memory.overdrawn(unpromised / 2);
-  }
+  // The request keeps what AdmitReply gave it until the next pass.
+  void Parked();
+
+  size_t max_bytes() const override { return context_.memory.max_message_bytes(); }
+  bool AdmitReply(size_t bytes) override;
 
  private:
-  void Promise(int64_t bytes) {
-    if (bytes == 0) return;
-    // A reply is copied about half as often as a write.
-    context_.memory.AddTransit((promised_ + bytes) / 2 - promised_ / 2);
-    promised_ += bytes;
-    all_promised_ += bytes;
+  bool Has(uint8_t flag) const { return (flags_ & flag) != 0; }
+  void Use(size_t bytes) {
+    left_ -= static_cast<int64_t>(bytes);
+    promised_earlier_ -= static_cast<int64_t>(bytes);
   }
+  void Claim(int64_t bytes);
 
   const WorkerContext& context_;
-  size_t& all_promised_;
-  int64_t promised_ = 0;
-  int64_t earlier_ = 0;  // Promised before this pass.
-  int64_t unused_ = 0;   // Of that.
+  int64_t& all_claimed_;
+  int64_t claimed_ = 0;
+
+  // For one pass.
   int64_t left_ = 0;
+  int64_t promised_ = 0;
+  int64_t promised_earlier_ = 0;  // By the pass before, and not used yet.
+  size_t run_bytes_ = 0;
+
+  // For one request.
+  size_t admitted_ = 0;
+  uint8_t flags_ = 0;
+  Detour detour_ = Detour::kNone;
 };
 
 }  // namespace ridge

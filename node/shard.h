@@ -52,7 +52,9 @@ class Shard final : private ReplicaActions {
   // It is the primary, and its hot tier holds every acknowledged write.
   bool Serving() const { return replica_.primary() != nullptr && replica_.primary()->serving(); }
   // It is serving, and a new entry is expected to commit.
-  bool CanCommit() const { return !Stuck() && uncommitted_bytes() < kMaxTailBytes; }
+  bool CanCommit() const {
+    return !replica_.primary()->obstacle() && uncommitted_bytes() < kMaxTailBytes;
+  }
   // It takes no writes until its store or another copy is well again.
   bool Stuck() const {
     return !trouble_.ok() || (replica_.primary() != nullptr && replica_.primary()->obstacle());
@@ -74,7 +76,7 @@ class Shard final : private ReplicaActions {
 
   Cut Freeze();
   void Thaw(const Cut& cut);
-  // Why it is down, or its last cut failed. Meanwhile it takes no new entries, since its share of
+  // Why it is down, or its last cut failed. Meanwhile it takes no writes, since its share of
   // the log could only grow.
   const absl::Status& trouble() const { return trouble_; }
   void NoteCutOutcome(absl::Status status) { trouble_ = std::move(status); }

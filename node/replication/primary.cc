@@ -19,7 +19,7 @@ std::optional<Obstacle> Primary::obstacle() const {
   if (lost_entries_) return Obstacle{Obstacle::Kind::kLostEntries, self_};
   for (const Follower& follower : followers_) {
     if (follower.lost_entries) return Obstacle{Obstacle::Kind::kLostEntries, follower.node};
-    if (!follower.streaming && !follower.outline) {
+    if (follower.stalled || (!follower.streaming && !follower.outline)) {
       return Obstacle{Obstacle::Kind::kNoAnswer, follower.node};
     }
   }
@@ -39,6 +39,8 @@ void Primary::Receive(NodeId from, const replication::Message& message, Instant 
   const auto follower = std::ranges::find(followers_, from, &Follower::node);
   if (follower == followers_.end()) return;
   if (const auto* ack = std::get_if<replication::Ack>(&message.body)) {
+    if (ack->through > follower->acked || ack->through == log_.tail().last().index)
+      follower->stalled = false;
     follower->acked = std::max(follower->acked, ack->through);
     AdvanceCommit();
   } else if (const auto* report = std::get_if<replication::Report>(&message.body)) {
@@ -69,7 +71,10 @@ void Primary::Tick(Instant now) {
       follower.progressed_at = now;
     }
     follower.acked_at_tick = follower.acked;
-    if (now - follower.progressed_at >= kStallAfter) follower.streaming = false;
+    if (now - follower.progressed_at >= kStallAfter && follower.streaming) {
+      follower.streaming = false;
+      follower.stalled = true;
+    }
 
     if (follower.streaming && follower.told_commit < tail.committed().index) {
       follower.told_commit = tail.committed().index;

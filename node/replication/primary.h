@@ -46,6 +46,7 @@ class Primary {
     NodeId node;
     std::optional<LogOutline> outline;  // While the primary starts.
     bool streaming = false;             // Has been sent every entry.
+    bool stalled = false;               // It may answer probes, but has stopped taking entries.
     bool lost_entries = false;
     LogIndex acked = 0;
     LogIndex told_commit = 0;

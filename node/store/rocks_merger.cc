@@ -70,7 +70,8 @@ void RocksMerger::Member::Refresh() {
   runs_ = database_.instance()->Runs();
   sizes_.clear();
   for (const SortedRun& run : runs_) sizes_.push_back(run.bytes);
-  backlog_.store(BacklogOf(runs_.size()), std::memory_order_relaxed);
+  // Slowing the writers does nothing for a store whose merges fail.
+  backlog_.store(failure_.ok() ? BacklogOf(runs_.size()) : 0, std::memory_order_relaxed);
   merger_.work_.notify_one();
 }
 
@@ -161,8 +162,8 @@ void RocksMerger::Run(const Job& job, std::unique_lock<std::mutex>& lock) {
   if (job.tidying) rest_until_ = now + (now - start);
   running_bytes_.erase(running);
   member.merging_.erase(mark);
-  member.Refresh();
   NoteOutcome(job, status, now);
+  member.Refresh();
   progress_.notify_all();
 }
 

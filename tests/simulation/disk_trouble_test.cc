@@ -92,5 +92,45 @@ TEST_CASE_METHOD(Stored,
   CHECK(Call("MGET " + first + " " + second) == "2 (nil)");
 }
 
+TEST_CASE("a backup whose store fails holds up that shard alone") {
+  SimCluster cluster({.plan = {.expect = 2, .copies = 2, .shards = 4},
+                      .workers = 1,
+                      .memory_bytes = size_t{4} << 20,
+                      .chops = false});
+  Must(cluster.Start());
+  const ShardConfig& failing = cluster.map().shards[0];
+  REQUIRE(cluster.map().shards[2].primary() == failing.primary());
+  const std::string store =
+      "/data/shards/" + std::to_string(static_cast<uint32_t>(failing.copies[1].id)) + "/";
+  cluster.disk(1).FailWrites([&](const std::string& path) { return path.starts_with(store); });
+  const std::string set = "SET " + cluster.KeyIn(0) + " " + std::string(15'000, 'v');
+  SimClient flood(cluster);
+  REQUIRE(flood.Call(set) == "OK");
+  cluster.scheduler().RunFor(kLongEnoughToCut);
+  // More than the worker lets its shards have uncommitted together.
+  flood.SendAll(std::vector(10, set));
+  cluster.scheduler().RunFor(Duration(1500));
+
+  SimClient other(cluster);
+  for (int count = 1; count <= 20; ++count) {
+    other.Send("INCR " + cluster.KeyIn(2));
+    cluster.scheduler().RunFor(Duration(200));
+    REQUIRE(static_cast<int>(other.arrived()) == count);
+  }
+  cluster.disk(1).FailWrites(nullptr);
+  CHECK(flood.Receive(10) == std::vector<std::string>(10, "OK"));
+}
+
+TEST_CASE_METHOD(Stored, "an expired key reads as missing while its shard's cuts fail") {
+  Must(cluster.Start());
+  Call("PEXPIRE " + first + " 5000");
+  cluster.disk(0).FailWrites(
+      [store = FirstStore()](const std::string& path) { return path.starts_with(store); });
+  Call("SET " + logged + " 4");
+  cluster.scheduler().RunFor(Duration(6000));
+  REQUIRE_THAT(Call("DEL " + first), StartsWith("-IOERR"));
+  CHECK(Call("GET " + first) == SimClient::kNil);
+}
+
 }  // namespace
 }  // namespace ridge
