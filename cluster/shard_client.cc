@@ -114,7 +114,9 @@ void ShardClient::Retry() {
     if (added) plan.room = sink.room();
     if (next && plan.room >= each.needs) plan.owing = &channel;
     const bool ahead = each.postponed && plan.owing != &channel;
-    if ((plan.room == SinkRoom::kNone || ahead) && !sink.IsGone()) {
+    if (next && sink.HasWaitedEnough()) {
+      failed.push_back(each.ticket);
+    } else if ((plan.room == SinkRoom::kNone || ahead) && !sink.IsGone()) {
       each.ticket.deadline = now + timeout_;  // The wait is not the shard's doing.
       waiting_.push_back(std::move(each));
     } else if (now >= each.ticket.deadline || sink.IsGone() ||

@@ -27,6 +27,8 @@ class ReplySink {
   virtual SinkRoom room() const = 0;
   // Its next reply is held up, and needs this much room. Called at every retry.
   virtual void NeedRoom(SinkRoom needed) = 0;
+  // That room has not come in time.
+  virtual bool HasWaitedEnough() const = 0;
   // False if this reply would only be kept until an earlier one comes.
   virtual bool IsNext(uint32_t tag) const = 0;
   // Nobody will read its replies.

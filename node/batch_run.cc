@@ -86,7 +86,7 @@ void BatchRun::Run(const Request& request) {
     detour = Execute(request, args);
   } else if (detour == Detour::kRefuse && request.shard != nullptr) {
     const std::optional<std::string> error =
-        context_.intake.ErrorFor(*request.shard, *request.spec);
+        context_.intake.ErrorFor(*request.shard, request.spec->Has(kWrite), request.growth());
     if (error) detour = Fail(request, *error);
   }
   if (detour != Detour::kNone) [[unlikely]] {
@@ -110,9 +110,9 @@ Detour BatchRun::DetourFor(const Request& request) const {
   }
   if (reply_memory_.RunIsFull()) return Detour::kPostpone;
   const Shard* shard = request.shard;
-  const CommandSpec& spec = *request.spec;
-  const bool available = context_.taking_requests && shard != nullptr && shard->Serving() &&
-                         (!spec.Has(kWrite) || context_.intake.Takes(*shard, spec.Has(kDenyOom)));
+  const bool available =
+      context_.taking_requests && shard != nullptr && shard->Serving() &&
+      (!request.spec->Has(kWrite) || context_.intake.Takes(*shard, request.growth()));
   return available ? Detour::kNone : Detour::kRefuse;
 }
 

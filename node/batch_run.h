@@ -76,6 +76,8 @@ class BatchRun {
     Shard* shard;
     HashedKey key;
     const RecordTable* table;
+
+    size_t growth() const { return spec->Has(kDenyOom) ? encoded.size() : 0; }
   };
   struct Held {
     const Shard* shard;

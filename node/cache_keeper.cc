@@ -34,9 +34,11 @@ void CacheKeeper::Step() {
   size_t held = 0;
   size_t dirty = 0;
   size_t frozen = 0;
+  uncut_bytes_ = 0;
   for (const auto& shard : shards_) {
     const CacheUsage usage = shard->keyspace().usage();
     held += usage.held;
+    uncut_bytes_ += usage.dirty + usage.frozen;
     // A stuck shard takes no writes anyway, and must not slow the others. Nor can a large write be
     // cut before other nodes have found room for it.
     if (shard->Stuck() || shard->uncommitted_bytes() > context_.transit_share()) continue;

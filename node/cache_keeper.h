@@ -29,6 +29,7 @@ class CacheKeeper {
   size_t dirty_limit() const { return share() * 3 / 8; }
   // As of the last step: 0 while cuts keep up, and 1 or more when writes must wait.
   double backlog() const { return backlog_; }
+  size_t uncut_bytes() const { return uncut_bytes_; }
   // Cuts are so far behind that no share could hold what is dirty.
   bool overflowing() const { return overflowing_; }
 
@@ -47,6 +48,7 @@ class CacheKeeper {
   // As told to the budget.
   size_t held_ = 0;
   size_t unfreeable_ = 0;
+  size_t uncut_bytes_ = 0;
   double backlog_ = 0;
   bool overflowing_ = false;
   bool step_posted_ = false;

@@ -59,9 +59,10 @@ absl::Status DataDirectory::Update(Identity identity) {
 
 absl::StatusOr<ShardMap> DataDirectory::Join(MapStore& store, NodeInfo node, ClusterPlan plan) {
   node.disk_id = identity_.disk_id;
+  const bool alone = node.peer_port == 0;
   RIDGE_ASSIGN_OR_RETURN(ShardMap map,
                          Register(store, {std::move(node), plan, identity_.cluster_id}));
-  RIDGE_RETURN_IF_ERROR(Update({identity_.disk_id, map.cluster_id, identity_.copies}));
+  RIDGE_RETURN_IF_ERROR(Update({identity_.disk_id, map.cluster_id, identity_.copies, alone}));
   return map;
 }
 

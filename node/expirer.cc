@@ -26,7 +26,7 @@ void Expirer::Tick() {
 }
 
 bool Expirer::MayWrite(const Shard& shard) const {
-  return shard.Serving() && intake_.Takes(shard, /*grows=*/false);
+  return shard.Serving() && intake_.Takes(shard, /*growth=*/0);
 }
 
 UnixMs Expirer::NowIn(Shard& shard) const {

@@ -22,6 +22,7 @@ class GroupCommit {
   void Append(Shard& shard, const Entry& entry);
   void SealWithNextWrite(Shard& shard);
   void Tick();
+  void ReportNeeds(DiskGauge::Needs needs) { writer_.ReportNeeds(needs); }
   // While paused it starts no write, which slows the writers down.
   void Pause(bool paused) {
     paused_ = paused;

@@ -13,7 +13,7 @@ std::string PathIn(const std::string& directory) { return directory + "/identity
 
 }  // namespace
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Identity, disk_id, cluster_id, copies)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Identity, disk_id, cluster_id, copies, keeps_map)
 
 absl::StatusOr<Identity> ReadIdentity(FileSystem& files, const std::string& directory) {
   const std::string path = PathIn(directory);

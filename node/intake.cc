@@ -11,7 +11,10 @@ bool Intake::LogHasRoom() const {
 void Intake::Refresh() {
   disk_ = context_.log.room();
   takes_any_ = LogHasRoom() && cache_.backlog() < 1;
-  takes_growth_ = takes_any_ && disk_ == DiskRoom::kPlenty;
+  // A write is in the log and in the store at once. The reserve covers a small one.
+  constexpr size_t kSmallBytes = size_t{1} << 20;
+  const size_t fitting = std::max<size_t>(context_.log.gauge().headroom() / 2, kSmallBytes);
+  max_growth_ = disk_ == DiskRoom::kPlenty ? fitting : 0;
 
   const auto limit = static_cast<int64_t>(context_.transit_share());
   if (room_ > limit / 2) return;
@@ -21,14 +24,14 @@ void Intake::Refresh() {
   }
 }
 
-std::optional<std::string> Intake::ErrorFor(const Shard& shard, const CommandSpec& spec) const {
-  if (shard.down() || (spec.Has(kWrite) && !shard.trouble().ok())) {
-    return StoreError(shard, shard.trouble());
-  }
-  const DiskRoom enough = spec.Has(kDenyOom) ? DiskRoom::kPlenty : DiskRoom::kLow;
-  if (!spec.Has(kWrite) || disk_ <= enough) return std::nullopt;
-  return fmt::format("NOSPACE the command was not applied: {}; writes resume when there is room",
-                     context_.log.trouble());
+std::optional<std::string> Intake::ErrorFor(const Shard& shard, bool writes, size_t growth) const {
+  if (shard.down() || (writes && !shard.trouble().ok())) return StoreError(shard, shard.trouble());
+  if (!writes || (disk_ != DiskRoom::kNone && growth <= max_growth_)) return std::nullopt;
+  return fmt::format(
+      "NOSPACE the command was not applied: {}; writes resume when there is room",
+      disk_ == DiskRoom::kPlenty
+          ? fmt::format("the disk has room for one of {} MiB at most", max_growth_ >> 20)
+          : context_.log.trouble());
 }
 
 std::string Intake::ProblemOf(const Shard& shard) const {

@@ -4,7 +4,6 @@
 #include <string>
 
 #include "node/cache_keeper.h"
-#include "protocol/command_table.h"
 
 namespace ridge {
 
@@ -20,15 +19,15 @@ class Intake {
   // Effects of this size were made.
   void Took(size_t bytes) { room_ -= static_cast<int64_t>(bytes); }
 
-  // `shard` is serving.
-  bool Takes(const Shard& shard, bool grows) const {
-    return room_ > 0 && (grows ? takes_growth_ : takes_any_) && shard.trouble().ok() &&
+  // `shard` is serving. `growth` is the size of a command that may add data, and otherwise 0.
+  bool Takes(const Shard& shard, size_t growth) const {
+    return room_ > 0 && takes_any_ && growth <= max_growth_ && shard.trouble().ok() &&
            shard.CanCommit();
   }
   // What a read of serving `shard` waits for will commit, even the deletion of an expired key.
   bool Commits(const Shard& shard) const { return disk_ != DiskRoom::kNone && shard.CanCommit(); }
   // The reply to a command that `shard` cannot take and that is not worth waiting with.
-  std::optional<std::string> ErrorFor(const Shard& shard, const CommandSpec& spec) const;
+  std::optional<std::string> ErrorFor(const Shard& shard, bool writes, size_t growth) const;
   // An entry from a primary may use the reserves of disk and memory, since to drop it stalls its
   // shard.
   bool TakesEntry(const Shard& shard) const {
@@ -46,7 +45,7 @@ class Intake {
   int64_t room_ = 0;  // For effects that have not committed.
   DiskRoom disk_ = DiskRoom::kPlenty;
   bool takes_any_ = true;
-  bool takes_growth_ = true;
+  size_t max_growth_ = 0;
 };
 
 // The reply to a command that `shard` cannot run, since its store has failed with `status`.

@@ -101,9 +101,13 @@ void Worker::Tick() {
 void Worker::Upkeep() {
   cutter_.Tick();
   double backlog = std::max(cache_.backlog(), context_.log.backlog());
+  DiskGauge::Needs needs{.to_cut = cache_.uncut_bytes()};
   for (const auto& shard : shards_) {
+    if (shard->down()) continue;
+    needs.to_merge = std::max(needs.to_merge, shard->store().disk_bytes());
     if (!shard->Stuck()) backlog = std::max(backlog, shard->store().backlog());
   }
+  commit_.ReportNeeds(needs);
   pacer_.Update(backlog, std::min(cache_.dirty_limit(), kMaxPaceBytes));
 }
 

@@ -50,6 +50,7 @@ class FanOut final : private ReplySink {
   void OnReply(uint32_t tag, std::string_view reply) override;
   SinkRoom room() const override { return client_.room(); }
   void NeedRoom(SinkRoom needed) override { client_.NeedRoom(needed); }
+  bool HasWaitedEnough() const override { return client_.HasWaitedEnough(); }
   bool IsNext(uint32_t tag) const override { return tag == next_tag_; }
   // A write that has begun in some shards goes on in the others.
   bool IsGone() const override { return !writes_ && client_.IsGone(); }

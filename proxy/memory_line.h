@@ -20,6 +20,7 @@ class MemoryLine {
   // `on_first` is called, on any thread, when those ahead have left. It does not use the line.
   Place Join(Instant now, Task on_first);
   void Leave(Place place);
+  Place first() const { return first_; }
   bool IsFirst(Place place) const { return first_ == place; }
   // When the second joined, if there is one.
   std::optional<Instant> waiting_since() const;

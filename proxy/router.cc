@@ -33,7 +33,7 @@ void Router::Tick() {
   since_watch_ += ShardClient::kRetryEvery;
   if (since_watch_ < ClientWatch::kEvery) return;
   since_watch_ = {};
-  if (memory_.held() < memory_.share()) return;
+  if (memory_.held() < memory_.share() && !memory_.server().line.waiting_since()) return;
   for (const auto& [id, session] : sessions_) session->Watch();
 }
 

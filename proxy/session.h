@@ -63,6 +63,7 @@ class Session final : private Stream::Handler, private ClientSink {
   SinkRoom room() const override;
   void NeedRoom(SinkRoom needed) override;
   void OnGathered(size_t bytes) override;
+  bool HasWaitedEnough() const override;
   bool IsNext(uint32_t tag) const override { return replies_.IsNext(tag); }
   bool IsGone() const override { return stream_ == nullptr; }
 
@@ -84,6 +85,8 @@ class Session final : private Stream::Handler, private ClientSink {
   void JoinLine();
   void PaceInput();
   void AwaitCache();
+  void RefuseForMemory();
+  void WatchLine();
 
   SessionHost& host_;
   ShardClient& shards_;
@@ -113,6 +116,8 @@ class Session final : private Stream::Handler, private ClientSink {
   size_t backlog_peak_ = 0;
   ClientWatch watch_;
   Duration kept_others_waiting_{0};  // As the first in line.
+  MemoryLine::Place behind_ = 0;     // The first, while this one waits in line.
+  Duration behind_for_{0};
   Instant cache_deadline_ = Instant::max();
   bool paused_ = false;
   bool waking_later_ = false;

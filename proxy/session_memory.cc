@@ -13,8 +13,9 @@
 namespace ridge {
 namespace {
 
-// A larger command waits while the cache has yet to make room for it.
-constexpr size_t kLargeCommandBytes = size_t{64} << 10;
+// A larger command waits while the cache has yet to make room for it. No inline command is
+// larger, since one cannot be discarded.
+constexpr size_t kLargeCommandBytes = kMaxInlineBytes + 1;
 
 }  // namespace
 
@@ -116,6 +117,10 @@ void Session::AwaitCache() {
   const Instant now = clock_.Now();
   cache_deadline_ = std::min(cache_deadline_, now + server_.request_timeout);
   if (now < cache_deadline_ || replies_.awaited() > 0) return;
+  RefuseForMemory();
+}
+
+void Session::RefuseForMemory() {
   dispatcher_.Fail(
       "OOM memory for the command was not freed in time, and it was not applied; try again, or "
       "raise --memory");
@@ -133,7 +138,25 @@ void Session::Uncrowded() {
   Wake();
 }
 
+// The first in line may be slow but not stalled. Those behind it get errors once it has had the
+// time in which a stalled one is closed.
+bool Session::HasWaitedEnough() const {
+  return behind_for_ > server_.request_timeout + 5 * ClientWatch::kEvery;
+}
+
+void Session::WatchLine() {
+  const MemoryLine::Place ahead = claim_.in_line() && !claim_.first() ? server_.line.first() : 0;
+  const bool same = std::exchange(behind_, ahead) == ahead && ahead != 0;
+  behind_for_ = same ? behind_for_ + ClientWatch::kEvery : Duration(0);
+  if (!HasWaitedEnough() || replies_.awaited() > 0 || parser_.wanted() <= kLargeCommandBytes)
+    return;
+  behind_for_ = {};
+  RefuseForMemory();
+  advance_.Request();
+}
+
 void Session::Watch() {
+  if (stream_) WatchLine();
   if (!stream_ || claim_.bytes() == 0) return;
   const size_t backlog = stream_->backlog();
   const bool holds_much = claim_.first() || claim_.bytes() > memory_.share();

@@ -143,6 +143,8 @@ absl::StatusOr<CheckScope> FindScope(FileSystem& files, const std::string& path)
   CheckScope scope{.map = Lists(names, "map") ? path + "/map" : ""};
   if (IsNodeDirectory(names)) {
     scope.nodes = {path};
+    const absl::StatusOr<Identity> identity = ReadIdentity(files, path);
+    if (identity.ok() && identity->keeps_map) scope.map = path + "/map";
   } else if (!scope.map.empty()) {
     std::ranges::sort(names);
     for (const std::string& name : names) {

@@ -1,5 +1,7 @@
 #include "node/log/disk_gauge.h"
 
+#include <utility>
+
 #include "base/logging.h"
 
 namespace ridge {
@@ -18,6 +20,7 @@ std::string DiskGauge::trouble() const {
 size_t DiskGauge::AddWriter() {
   const std::lock_guard lock(mutex_);
   writers_.emplace_back();
+  needs_.emplace_back();
   return writers_.size() - 1;
 }
 
@@ -32,9 +35,15 @@ void DiskGauge::Report(size_t writer, Writer state) {
   Judge();
 }
 
+void DiskGauge::Report(size_t writer, Needs needs) {
+  const std::lock_guard lock(mutex_);
+  to_cut_ += needs.to_cut - std::exchange(needs_[writer], needs).to_cut;
+  to_merge_ = std::ranges::max(needs_, {}, &Needs::to_merge).to_merge;
+}
+
 uint64_t DiskGauge::Reserve(DiskSpace space) const {
   const uint64_t least = std::min(kLeastReserveSegments * segment_bytes_, space.total_bytes / 2);
-  return std::max(least, std::min(space.total_bytes / 20, kMostReserveBytes));
+  return std::max(least, std::min(space.total_bytes / 20, kMostReserveBytes)) + to_cut_ + to_merge_;
 }
 
 // Higher on the way back, so that writes are not let in and refused by turns.
@@ -47,6 +56,8 @@ bool DiskGauge::IsLow(DiskSpace space) const { return space.free_bytes < Thresho
 void DiskGauge::Measured(DiskSpace space, bool has_spare) {
   const std::lock_guard lock(mutex_);
   low_ = IsLow(space);
+  headroom_ = space.free_bytes - std::min(space.free_bytes, Reserve(space));
+  fits_cuts_ = space.free_bytes > to_cut_ + segment_bytes_;
   space_ = space;
   has_spare_ = has_spare;
   Judge();

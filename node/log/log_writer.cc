@@ -22,14 +22,16 @@ absl::Status LogWriter::Append(uint64_t charge, Contents contents) {
   SegmentFiles& files = log_.files();
   // A frame larger than a segment gets one of its own.
   if (offset_ > 0 && written_.charge + charge > files.segment_bytes()) Finish(/*sound=*/true);
+  absl::Status status;
   if (!segment_) {
+    // Or each attempt would leave another file.
+    if (!state_.failure.ok()) RIDGE_RETURN_IF_ERROR(log_.Reclaim());
     RIDGE_ASSIGN_OR_RETURN(segment_, files.Create(frame_.size(), log_.room() != DiskRoom::kPlenty));
+    status = files.Enrol(*segment_);
   }
-  if (!enrolled_) RIDGE_RETURN_IF_ERROR(files.Enrol(*segment_));
-  enrolled_ = true;
 
   File& file = *segment_->file;
-  absl::Status status = file.Write(offset_, frame_.Finish(segment_->id, offset_));
+  if (status.ok()) status = file.Write(offset_, frame_.Finish(segment_->id, offset_));
   if (status.ok()) status = file.Sync();
   // Even a failed frame pins its segment: one that has left the roll may be replayed to its last
   // good frame, and that must change nothing. An empty one goes before the frame is written again.
@@ -60,7 +62,6 @@ void LogWriter::Finish(bool sound) {
   log_.files().Note(segment_->id.number, {.end = offset_, .finished = true});
   log_.Add(segment_->id.number, std::exchange(written_, {}));
   segment_.reset();
-  enrolled_ = false;
   offset_ = 0;
 }
 
@@ -74,8 +75,9 @@ void LogWriter::Report(const absl::Status& failure) {
 
 void LogWriter::Tend(Instant now) {
   log_.Tend(now);
-  if (std::exchange(wrote_since_tending_, false)) note_end_at_ = now + kNoteEndAfter;
-  if (!note_end_at_ || now < *note_end_at_ || !enrolled_) return;
+  if (!note_end_at_ && std::exchange(wrote_since_tending_, false))
+    note_end_at_ = now + kNoteEndAfter;
+  if (!note_end_at_ || now < *note_end_at_ || !segment_) return;
   note_end_at_.reset();
   log_.files().Note(segment_->id.number, {.end = offset_, .file_bytes = segment_->filled_bytes});
   // It only lets more damage be noticed, which is not worth a full disk's last spare.
@@ -83,7 +85,7 @@ void LogWriter::Tend(Instant now) {
 }
 
 absl::Status LogWriter::Close() {
-  if (enrolled_) Finish(/*sound=*/true);
+  if (segment_) Finish(/*sound=*/true);
   return log_.files().SaveRoll();
 }
 

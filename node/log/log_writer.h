@@ -17,7 +17,7 @@ class LogWriter {
  public:
   using Contents = std::span<const std::pair<CopyId, LogIndex>>;
 
-  // After a pause this long, the roll learns how far the open segment is written.
+  // This long after a write, the roll learns how far the open segment is written.
   static constexpr Duration kNoteEndAfter{1000};
 
   explicit LogWriter(NodeLog& log) : log_(log), number_(log.gauge().AddWriter()) {}
@@ -29,6 +29,8 @@ class LogWriter {
   void Tend(Instant now);
   // Ends the open segment.
   absl::Status Close();
+  // Thread-safe, and does not block.
+  void ReportNeeds(DiskGauge::Needs needs) { log_.gauge().Report(number_, needs); }
 
  private:
   absl::Status Append(uint64_t charge, Contents contents);
@@ -40,7 +42,6 @@ class LogWriter {
   DiskGauge::Writer state_;
   FrameBuilder frame_;
   std::optional<SegmentFiles::Opened> segment_;
-  bool enrolled_ = false;
   uint64_t offset_ = 0;
   NodeLog::Segment written_;
   uint64_t unmeasured_bytes_ = 0;

@@ -69,7 +69,11 @@ class NodeLog {
   void Tend(Instant now);
   bool WantsSpare() const { return files_.spares().count() == 0 && room() == DiskRoom::kPlenty; }
 
-  bool over_budget() const { return charge_ > options_.budget_bytes; }
+  // On a nearly full disk the log has less, or it would take the room that its writes need in the
+  // stores.
+  bool over_budget() const {
+    return charge_ > options_.budget_bytes || (charge_ > gauge_.headroom() && gauge_.fits_cuts());
+  }
   bool overfull() const { return charge_ > 2 * options_.budget_bytes; }
   // 0 at the budget and below, 1 when overfull.
   double backlog() const {

@@ -70,6 +70,7 @@ void RocksMerger::Member::Refresh() {
   runs_ = database_.instance()->Runs();
   sizes_.clear();
   for (const SortedRun& run : runs_) sizes_.push_back(run.bytes);
+  disk_bytes_.store(std::reduce(sizes_.begin(), sizes_.end()), std::memory_order_relaxed);
   // Slowing the writers does nothing for a store whose merges fail.
   backlog_.store(failure_.ok() ? BacklogOf(runs_.size()) : 0, std::memory_order_relaxed);
   merger_.work_.notify_one();

@@ -30,6 +30,7 @@ class RocksMerger {
     ~Member();
 
     double backlog() const { return backlog_.load(std::memory_order_relaxed); }
+    uint64_t disk_bytes() const { return disk_bytes_.load(std::memory_order_relaxed); }
     // Waits while the store has too many runs. Fails if its merges do.
     absl::Status AwaitRoom();
     // To be called after each commit.
@@ -38,13 +39,14 @@ class RocksMerger {
    private:
     friend RocksMerger;
 
-    // These need the merger's mutex, as does all but `backlog_`.
+    // These need the merger's mutex, as does all but the atomics.
     void Refresh();
     StoreShape Shape() const;
 
     RocksMerger& merger_;
     RocksDatabase& database_;
     std::atomic<double> backlog_ = 0;
+    std::atomic<uint64_t> disk_bytes_ = 0;
     std::vector<SortedRun> runs_;
     std::vector<uint64_t> sizes_;
     // For each merge under way, the first table of its newest run.

@@ -87,6 +87,7 @@ class RocksStore final : public Store {
 
   std::unique_ptr<Writer> Write() override { return MakeRocksWriter(*database_, member_); }
   double backlog() const override { return member_.backlog(); }
+  uint64_t disk_bytes() const override { return member_.disk_bytes(); }
   absl::Status Verify() override { return database_->Verify(); }
 
  private:

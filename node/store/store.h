@@ -58,6 +58,8 @@ class Store {
   // How far compaction is behind: from 0 if it keeps up, in small steps, to 1 when Write waits.
   // One atomic read.
   virtual double backlog() const = 0;
+  // What its files take. One atomic read.
+  virtual uint64_t disk_bytes() const = 0;
   // Reads every file whole, and checks its checksums.
   virtual absl::Status Verify() = 0;
 };

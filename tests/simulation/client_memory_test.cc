@@ -126,6 +126,31 @@ TEST_CASE("clients that stop reading or sending hold up only large commands, and
   cluster.CheckBoundedAndFreed();
 }
 
+TEST_CASE("those in line behind a slow sender get an error in time, and the sender finishes") {
+  SmallCluster cluster;
+  const std::string large = Text(400'000);
+  REQUIRE(cluster.Connect().Call("SET " + cluster.KeyIn(0) + " " + large) == "OK");
+  SimClient& slow = cluster.Connect();
+  const auto trickle = [&](std::string_view bytes) {
+    Buffer piece(bytes);
+    slow.stream().Write(piece);
+    cluster.scheduler().RunFor(kTimeout / 10);
+  };
+  trickle("*2\r\n$4\r\nECHO\r\n$400000\r\n" + Text(200'000));
+  SimClient& writer = cluster.Connect();
+  SimClient& reader = cluster.Connect();
+  writer.SendAll({"ECHO " + large, "PING"});
+  reader.Send("GET " + cluster.KeyIn(0));
+  for (int piece = 0; piece < 19; ++piece) trickle(Text(10'000));
+  REQUIRE(writer.arrived() == 2);
+  REQUIRE(reader.arrived() == 1);
+  CHECK_THAT(writer.Receive(), StartsWith("-OOM"));
+  CHECK_THAT(reader.Receive(), StartsWith("-TRYAGAIN"));
+  trickle(Text(10'000) + "\r\n");
+  CHECK(slow.Receive().size() == large.size());
+  cluster.CheckBoundedAndFreed();
+}
+
 TEST_CASE("commands that wait for a stuck shard do not hold up small ones for another") {
   SmallCluster cluster;
   cluster.node(1).Hold(SimThread::kLoop, true);

@@ -1,5 +1,6 @@
 #include <catch2/catch.hpp>
 
+#include "node/cutter.h"
 #include "tests/support/sim_client.h"
 #include "tests/support/status_checks.h"
 
@@ -92,6 +93,35 @@ TEST_CASE_METHOD(Stored,
   CHECK(Call("MGET " + first + " " + second) == "2 (nil)");
 }
 
+TEST_CASE("a node that fills its disk can store what it took, and still takes deletions") {
+  constexpr uint64_t kDiskBytes = 3 << 20;
+  SimCluster cluster({.plan = {1, 1, 8},
+                      .workers = 1,
+                      .segment_bytes = 32 * kBlockBytes,
+                      .log_budget_bytes = 1 << 30,
+                      .max_dirty_bytes = SIZE_MAX,
+                      .chops = false});
+  Must(cluster.Start());
+  cluster.disk(0).LeaveFree(kDiskBytes);
+  cluster.scheduler().RunFor(kLongEnoughToCut);
+  SimClient client(cluster);
+  const auto set = [&](int key, size_t bytes) {
+    std::string value(bytes, ' ');
+    for (char& each : value) each = static_cast<char>('!' + cluster.scheduler().Below(90));
+    return client.Call("SET key" + std::to_string(key) + " " + value);
+  };
+  CHECK_THAT(set(0, kDiskBytes), StartsWith("-NOSPACE"));
+  int keys = 0;
+  while (set(keys, 15'000) == "OK") ++keys;
+  CHECK(keys * uint64_t{15'000} > kDiskBytes / 4);
+
+  cluster.scheduler().RunFor(Cutter::kSettleAfter + kLongEnoughToCut);
+  CHECK_THAT(client.Call("RIDGE STATUS"), !Contains("its cuts fail"));
+  REQUIRE(client.Call("FLUSHALL") == "OK");
+  cluster.scheduler().RunFor(Cutter::kSettleAfter + kLongEnoughToCut);
+  CHECK_THAT(client.Call("RIDGE STATUS"), !Contains("its cuts fail"));
+}
+
 TEST_CASE("a backup whose store fails holds up that shard alone") {
   SimCluster cluster({.plan = {.expect = 2, .copies = 2, .shards = 4},
                       .workers = 1,
@@ -127,7 +157,8 @@ TEST_CASE_METHOD(Stored, "an expired key reads as missing while its shard's cuts
   cluster.disk(0).FailWrites(
       [store = FirstStore()](const std::string& path) { return path.starts_with(store); });
   Call("SET " + logged + " 4");
-  cluster.scheduler().RunFor(Duration(6000));
+  cluster.scheduler().RunFor(kLongEnoughToCut);
+  cluster.scheduler().MoveWallClock(Duration(6000));
   REQUIRE_THAT(Call("DEL " + first), StartsWith("-IOERR"));
   CHECK(Call("GET " + first) == SimClient::kNil);
 }
