@@ -41,12 +41,26 @@ bool Keyspace::HasExpired(int database, UnixMs now) const {
 
 size_t Keyspace::Install(StoreView view, bool pinned, const std::vector<StoredKey>& keys) {
   if (pinned ? view.flushes != view_.flushes : view != view_) return 0;
+  struct Item {
+    const StoredKey* stored;
+    HashedKey key;
+    const RecordTable* table;
+  };
   size_t installed = 0;
-  for (const auto& [key, type, deadline, bytes] : keys) {
-    const Value value{type, deadline, bytes};
-    database(key.database).Install(HashedKey(key.name, key.is_page), value);
-    installed += Record::BytesFor(key.name.size(), value);
-  }
+  auto next = keys.begin();
+  RunPrefetched<Item>(
+      [&](Item& item) {
+        if (next == keys.end()) return false;
+        const ColdKey& key = next->key;
+        item = {&*next++, HashedKey(key.name, key.is_page), &database(key.database).table()};
+        return true;
+      },
+      [&](const Item& item) {
+        const auto& [key, type, deadline, bytes] = *item.stored;
+        const Value value{type, deadline, bytes};
+        database(key.database).Install(item.key, value);
+        installed += Record::BytesFor(key.name.size(), value);
+      });
   return installed;
 }
 

@@ -1,6 +1,7 @@
 #include "node/store/rocks_store.h"
 
 #include <absl/container/fixed_array.h>
+#include <rocksdb/perf_level.h>
 
 #include "node/store/rocks_database.h"
 #include "node/store/rocks_merger.h"
@@ -65,6 +66,7 @@ class RocksStore final : public Store {
   absl::Status Get(std::span<const std::string_view> keys, Found report) override {
     const std::shared_ptr<RocksInstance> instance = database_->instance();
     rocksdb::DB& db = instance->db();
+    rocksdb::SetPerfLevel(rocksdb::kDisable);  // For this thread.
     for (size_t first = 0; first < keys.size(); first += kKeysPerBatch) {
       const auto batch = keys.subspan(first, std::min(kKeysPerBatch, keys.size() - first));
       const Batch<rocksdb::Slice> slices(batch.begin(), batch.end());
