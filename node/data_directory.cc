@@ -126,6 +126,7 @@ absl::StatusOr<std::vector<Shards>> DataDirectory::Recover(const ShardMap& map,
     const uint16_t worker = map.EndpointOf(shard->config(), self.id).worker;
     by_worker[worker].push_back(std::move(shard));
   }
+  log_.PrepareFiles(std::min<size_t>(self.workers, shards.size()));
   return by_worker;
 }
 

@@ -30,7 +30,7 @@ add_test(NAME "commands: all of them again, with every key cold" COMMAND command
 set_tests_properties("commands: all of them again, with every key cold"
                      PROPERTIES TIMEOUT 300 ENVIRONMENT RIDGE_TEST_COLD=1)
 ridge_tests(simulation test_support)
-ridge_tests(system test_support)
+ridge_tests(system test_support ridge_cli)
 
 target_compile_definitions(test_support PRIVATE RIDGE_PROGRAM="$<TARGET_FILE:ridge>")
 add_dependencies(system_test ridge)

@@ -48,6 +48,14 @@ absl::Status NodeLog::RecoverSegment(uint64_t number, Extent extent, SegmentRead
   return absl::OkStatus();
 }
 
+void NodeLog::PrepareFiles(size_t writers) {
+  // A failure shows again when a writer needs the file.
+  while (files_.spares().count() <= writers && room() == DiskRoom::kPlenty &&
+         files_.AddSpare().ok()) {
+    Measure();
+  }
+}
+
 void NodeLog::Measure() {
   absl::StatusOr<DiskSpace> space = files_.Space();
   if (space.ok() && gauge_.IsLow(*space) && files_.spares().Trim(gauge_.writers())) {

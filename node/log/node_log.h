@@ -53,6 +53,10 @@ class NodeLog {
   // Called once, before anything is written. Unless `is_new`, a log that is gone is an error.
   absl::Status Recover(bool is_new, LogVisitor visit);
 
+  // Has files ready for this many writers and one more, as far as the disk has room. So a node that
+  // has started has taken the space that its log needs at first. Blocks.
+  void PrepareFiles(size_t writers);
+
   void Add(uint64_t number, Segment segment);
   // The copy's store durably holds its log through `index`.
   void NoteCut(CopyId copy, LogIndex index);
