@@ -5,6 +5,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cstring>
 #include <cstdlib>
 #include <thread>
 
@@ -45,7 +46,7 @@ CLI::Validator SizeFrom(uint64_t least) {
   const auto convert = [least, units](std::string& text) {
     char* suffix = nullptr;
     double size = std::strtod(text.c_str(), &suffix);
-    const auto unit = units.find(Lowercase(suffix));
+    const auto unit = units.find(Lowercase(suffix + std::strspn(suffix, " ")));
     size *= unit == units.end() ? 0 : unit->second;
     if (!(size >= static_cast<double>(least) && size <= 0x1p46)) {
       return fmt::format("give a size from {}mb to 64tb, such as 512mb or 8gb", least >> 20);
