@@ -1,15 +1,22 @@
 #include "base/thread_executor.h"
 
 #include <pthread.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 namespace ridge {
 
 void NameThisThread(const std::string& name) { pthread_setname_np(pthread_self(), name.c_str()); }
 
-ThreadExecutor::ThreadExecutor(const std::string& name, int threads) {
+void LowerThisThread(int niceness) {
+  setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + niceness);
+}
+
+ThreadExecutor::ThreadExecutor(const std::string& name, int threads, int niceness) {
   for (; threads > 0; --threads) {
-    threads_.emplace_back([this, name] {
+    threads_.emplace_back([this, name, niceness] {
       NameThisThread(name);
+      LowerThisThread(niceness);
       while (Task task = Next()) task();
     });
   }

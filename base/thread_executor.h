@@ -13,12 +13,14 @@ namespace ridge {
 
 // Names the calling thread, for top and profilers.
 void NameThisThread(const std::string& name);
+// Has the calling thread yield to the others by this many steps of nice(1).
+void LowerThisThread(int niceness);
 
 // Threads of its own, for work that blocks. With more than one, tasks start in order but run side
 // by side.
 class ThreadExecutor final : public Executor {
  public:
-  explicit ThreadExecutor(const std::string& name, int threads = 1);
+  explicit ThreadExecutor(const std::string& name, int threads = 1, int niceness = 0);
   ~ThreadExecutor() override { Stop(); }
 
   void Post(Task task) override;

@@ -114,13 +114,11 @@ void ShardClient::Retry() {
     if (added) plan.room = sink.room();
     if (next && plan.room >= each.needs) plan.owing = &channel;
     const bool ahead = each.postponed && plan.owing != &channel;
-    if (next && sink.HasWaitedEnough()) {
-      failed.push_back(each.ticket);
-    } else if ((plan.room == SinkRoom::kNone || ahead) && !sink.IsGone()) {
+    const bool given_up = sink.IsGone() || (next && sink.HasWaitedEnough());
+    if ((plan.room == SinkRoom::kNone || ahead) && !given_up) {
       each.ticket.deadline = now + timeout_;  // The wait is not the shard's doing.
       waiting_.push_back(std::move(each));
-    } else if (now >= each.ticket.deadline || sink.IsGone() ||
-               (each.only && !channel.Connecting())) {
+    } else if (now >= each.ticket.deadline || given_up || (each.only && !channel.Connecting())) {
       failed.push_back(each.ticket);
     } else if (channel.Ready()) {
       header.flags &= ~(RequestHeader::kSmallReplies | RequestHeader::kLargeReply);

@@ -13,9 +13,9 @@ constexpr size_t kMaxPaceBytes = size_t{64} << 20;
 
 }  // namespace
 
-Worker::Worker(WorkerContext context, NodeId self, Shards shards,
+Worker::Worker(const WorkerContext& context, NodeId self, Shards shards,
                const std::shared_ptr<const ShardMap>& map)
-    : context_(std::move(context)),
+    : context_(context),
       shards_(std::move(shards)),
       commit_(context_),
       pacer_(context_.loop, commit_),

@@ -26,7 +26,7 @@ class Worker final : private ShardHost, private InboundLinks::Handler {
   static constexpr Duration kTickEvery{50};
 
   // `shards` are fresh from recovery, and `map` has this start of the node in it.
-  Worker(WorkerContext context, NodeId self, Shards shards,
+  Worker(const WorkerContext& context, NodeId self, Shards shards,
          const std::shared_ptr<const ShardMap>& map);
 
   void MapChanged(const std::shared_ptr<const ShardMap>& map);

@@ -1,8 +1,5 @@
 #include "node/store/rocks_merger.h"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <numeric>
 
@@ -104,8 +101,8 @@ void RocksMerger::Interrupt() {
 }
 
 void RocksMerger::Work() {
-  NameThisThread("merge");
-  setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + kNiceness);
+  NameThisThread("ridge-merge");
+  LowerThisThread(kNiceness);
   std::unique_lock lock(mutex_);
   while (!interrupted_) {
     const Time now = steady_clock::now();
