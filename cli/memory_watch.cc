@@ -1,11 +1,11 @@
 #include "cli/memory_watch.h"
 
 #include <sys/prctl.h>
-#include <uv.h>
 
 #include <chrono>
 #include <string>
 
+#include "base/resident.h"
 #include "base/thread_executor.h"
 
 #ifdef RIDGE_JEMALLOC
@@ -18,12 +18,6 @@ namespace {
 constexpr std::chrono::milliseconds kLookEvery{20};
 // A huge page makes 2 MiB resident for one byte, so they are used only this far from the ceiling.
 constexpr size_t kHugePageMargin = size_t{512} << 20;
-
-size_t ResidentBytes() {
-  size_t bytes = 0;
-  uv_resident_set_memory(&bytes);
-  return bytes;
-}
 
 void ReturnFreeMemory() {
 #ifdef RIDGE_JEMALLOC

@@ -4,12 +4,12 @@
 #include <fmt/core.h>
 #include <sys/resource.h>
 #include <unistd.h>
-#include <uv.h>
 
 #include <algorithm>
 #include <utility>
 #include <vector>
 
+#include "base/resident.h"
 #include "base/version.h"
 #include "protocol/glob.h"
 #include "protocol/text.h"
@@ -64,8 +64,7 @@ class InfoText {
 void AddProcessSections(InfoText& info, const RouterCall& call) {
   const ServerInfo& server = call.server;
   const MemoryBudget& memory = server.memory;
-  size_t resident_bytes = 0;
-  uv_resident_set_memory(&resident_bytes);
+  const size_t resident_bytes = ResidentBytes();
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   const auto seconds = [](timeval time) {

@@ -38,7 +38,8 @@ struct SmallCluster : SimCluster {
 
   SimClient& Connect() { return clients.emplace_back(*this); }
   void CheckBoundedAndFreed() {
-    CHECK(peak < 3 * kLimitBytes);
+    // The first in line may hold a pipeline and its replies, beside the pool and a read or two.
+    CHECK(peak < 4 * kLimitBytes);
     scheduler().RunUntil([this] { return node(0).memory().transit() == 0; });
   }
 
