@@ -22,6 +22,7 @@ class ShardClient final : private WorkerChannel::Owner {
  public:
   static constexpr Duration kRetryEvery{10};
   static constexpr Duration kAskTimeout{1000};
+  static constexpr size_t kBytesPerExtraSecond = size_t{16} << 20;
 
   ShardClient(Loop& loop, Dialer& dialer, const MemoryBudget& memory, Duration timeout);
 
@@ -32,7 +33,11 @@ class ShardClient final : private WorkerChannel::Owner {
   void set_small_reply_bytes(size_t bytes) { limits_.small = bytes; }
 
   // Starts the clock for the requests that follow.
-  void StartTimeout() { deadline_ = caller_.loop.clock().Now() + timeout_; }
+  // A huge one has time on top for its `bytes` to reach every disk.
+  void StartTimeout(size_t bytes = 0) {
+    deadline_ =
+        caller_.loop.clock().Now() + timeout_ + std::chrono::seconds(bytes / kBytesPerExtraSecond);
+  }
 
   void Send(RequestHeader header, Args args, ReplySink& sink, uint32_t tag) {
     const Ticket ticket{&sink, tag, true, ++last_sequence_, deadline_};

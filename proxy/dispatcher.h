@@ -27,9 +27,9 @@ class Dispatcher {
         sink_(sink) {}
 
   // For the commands that follow.
-  void StartRound(SinkRoom room) {
+  void StartRound(SinkRoom room, size_t first_command_bytes) {
     flags_ = room == SinkRoom::kSmall ? RequestHeader::kSmallReplies : 0;
-    shards_.StartTimeout();
+    shards_.StartTimeout(first_command_bytes);
   }
   // `args` are not empty.
   Result Dispatch(Args args);

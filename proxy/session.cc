@@ -82,7 +82,7 @@ size_t Session::RunRound(std::string_view input, SinkRoom room) {
   round_limit_ = small ? memory_.share() : kRoundBytes;
   flush_bytes_ = small ? memory_.share() : kFlushBytes;
   parser_.Limit(server_.command_limit.load(std::memory_order_relaxed));
-  dispatcher_.StartRound(room);
+  dispatcher_.StartRound(room, parser_.wanted());
   round_cut_short_ = false;
   size_t used = 0;
   size_t commands = 0;
