@@ -124,7 +124,7 @@ class RecordTable {
  private:
   static constexpr int kBlockBits = 10;
   static constexpr size_t kBlockCells = size_t{1} << kBlockBits;
-  static constexpr size_t kSplitAbove = kBlockCells * 3 / 4;
+  static constexpr size_t kSplitAbove = kBlockCells * 7 / 8;
   static constexpr size_t kMergeBelow = kSplitAbove / 2;  // For two blocks together.
   using Cells = std::array<Cell, kBlockCells>;
 
