@@ -12,11 +12,10 @@ void LowerThisThread(int niceness) {
   setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + niceness);
 }
 
-ThreadExecutor::ThreadExecutor(const std::string& name, int threads, int niceness) {
+ThreadExecutor::ThreadExecutor(const std::string& name, int threads) {
   for (; threads > 0; --threads) {
-    threads_.emplace_back([this, name, niceness] {
+    threads_.emplace_back([this, name] {
       NameThisThread(name);
-      LowerThisThread(niceness);
       while (Task task = Next()) task();
     });
   }

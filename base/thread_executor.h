@@ -20,7 +20,7 @@ void LowerThisThread(int niceness);
 // by side.
 class ThreadExecutor final : public Executor {
  public:
-  explicit ThreadExecutor(const std::string& name, int threads = 1, int niceness = 0);
+  explicit ThreadExecutor(const std::string& name, int threads = 1);
   ~ThreadExecutor() override { Stop(); }
 
   void Post(Task task) override;

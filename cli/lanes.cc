@@ -15,8 +15,6 @@ namespace {
 constexpr Duration kDrainFor{2000};
 // A disk is fastest with several reads in flight.
 constexpr int kLoadThreadsPerLane = 4;
-// So that a loop which wakes for a hot key goes ahead of them.
-constexpr int kLoadNiceness = 5;
 
 }  // namespace
 
@@ -45,7 +43,7 @@ Lanes::Lanes(ServerInfo& server) : memory_(server.memory) {
 void Lanes::StartWorkers(NodeId self, std::vector<Shards> shards,
                          const std::shared_ptr<const ShardMap>& map, NodeLog& log) {
   self_ = self;
-  load_threads_.emplace("ridge-load", kLoadThreadsPerLane * (lanes_.size() + 1), kLoadNiceness);
+  load_threads_.emplace("ridge-load", kLoadThreadsPerLane * (lanes_.size() + 1));
   const std::vector<double> portions = PortionsOf(shards);
   size_t number = 0;
   OnEach([&](Lane& lane) {

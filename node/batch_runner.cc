@@ -1,7 +1,6 @@
 #include "node/batch_runner.h"
 
 #include <algorithm>
-#include <atomic>
 
 namespace ridge {
 
@@ -9,6 +8,7 @@ BatchRunner::BatchRunner(const WorkerContext& context, Intake& intake, CacheKeep
                          std::function<WorkerReport()> report)
     : context_(context),
       shared_{.worker = context, .intake = intake, .cache = cache, .report = std::move(report)},
+      loader_(context, [this](uint64_t serial, ColdLoad& loaded) { Resume(serial, loaded); }),
       release_(context.loop, [this] { ReleaseWoken(); }) {}
 
 void BatchRunner::MapChanged(const ShardMap& map, const Shards& shards) {
@@ -41,26 +41,9 @@ void BatchRunner::AfterPass(Runs::iterator run) {
   if (run->second->finished()) return runs_.erase(run);
   if (!run->second->has_parked()) return;
   ColdLoad wanted = run->second->TakeLoad();
-  if (!wanted.empty()) return Load(run->first, std::move(wanted));
+  if (!wanted.empty()) return loader_.Load(run->first, std::move(wanted));
   short_of_memory_.push_back(run->first);
   shared_.cache.RequestStep();
-}
-
-void BatchRunner::Load(uint64_t serial, ColdLoad wanted) {
-  struct Shared {
-    ColdLoad load;
-    std::atomic<size_t> shares_left;
-  };
-  const size_t shares = wanted.shares();
-  const auto shared = std::make_shared<Shared>(std::move(wanted), shares);
-  const auto room = static_cast<int64_t>(context_.transit_share() / 4 / shares + 1);
-  for (size_t share = 0; share < shares; ++share) {
-    context_.load_threads.Post([this, serial, shared, share, room] {
-      shared->load.Read(share, room);
-      if (--shared->shares_left > 0) return;
-      context_.loop.Post([this, serial, shared] { Resume(serial, shared->load); });
-    });
-  }
 }
 
 void BatchRunner::Resume(uint64_t serial, ColdLoad& loaded) {
@@ -72,6 +55,7 @@ void BatchRunner::Resume(uint64_t serial, ColdLoad& loaded) {
 }
 
 void BatchRunner::Tick() {
+  loader_.StartGathered();
   ColdLoad nothing;
   for (const uint64_t serial : std::exchange(short_of_memory_, {})) Resume(serial, nothing);
 }

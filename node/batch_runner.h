@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "node/batch_run.h"
+#include "node/cold_loader.h"
 #include "node/worker_context.h"
 
 namespace ridge {
@@ -36,7 +37,6 @@ class BatchRunner {
 
   void BeforePass();
   void AfterPass(Runs::iterator run);
-  void Load(uint64_t serial, ColdLoad wanted);
   void Resume(uint64_t serial, ColdLoad& loaded);
   void ReleaseWoken();
 
@@ -46,6 +46,7 @@ class BatchRunner {
   uint64_t last_serial_ = 0;
   std::vector<uint64_t> woken_;
   std::vector<uint64_t> short_of_memory_;
+  ColdLoader loader_;
   EndOfTurn release_;
 };
 

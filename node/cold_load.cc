@@ -6,19 +6,33 @@
 
 namespace ridge {
 
+// A part keeps the oldest view that it is given.
+ColdLoad::Part& ColdLoad::PartFor(Shard& shard, StoreView view) {
+  const auto [found, added] = part_of_.try_emplace(&shard, parts_.size());
+  if (added) parts_.push_back({&shard, shard.keyspace().slots(), view});
+  return parts_[found->second];
+}
+
 void ColdLoad::Add(Shard& shard, uint32_t position, ColdNeeds needs) {
   if (needs.empty()) return;
-  const auto [found, added] = part_of_.try_emplace(&shard, parts_.size());
-  if (added) parts_.push_back({&shard, shard.keyspace().slots(), shard.keyspace().view()});
-  Part& part = parts_[found->second];
+  Part& part = PartFor(shard, shard.keyspace().view());
   keys_wanted_ += needs.keys.size();
   std::ranges::move(needs.keys, std::back_inserter(part.wanted));
-  if (needs.page) part.pages[position] = {.request = *std::move(needs.page), .view = part.view};
+  if (!needs.page) return;
+  part.pages[position] = {.request = *std::move(needs.page), .view = part.view};
+  has_pages_ = true;
+}
+
+void ColdLoad::Absorb(ColdLoad later) {
+  keys_wanted_ += later.keys_wanted_;
+  for (Part& part : later.parts_) {
+    std::ranges::move(part.wanted, std::back_inserter(PartFor(*part.shard, part.view).wanted));
+  }
 }
 
 // A disk serves several reads at once, but waking a thread costs as much as a few cached reads.
 size_t ColdLoad::shares() const {
-  constexpr size_t kKeysPerShare = 128, kMaxShares = 8;
+  constexpr size_t kKeysPerShare = 32, kMaxShares = 8;
   return std::min({1 + keys_wanted_ / kKeysPerShare, parts_.size(), kMaxShares});
 }
 

@@ -18,12 +18,18 @@ class ColdLoad {
   // Every key that it wants stays pinned until it is installed.
   void set_pinned(bool pinned) { pinned_ = pinned; }
 
+  size_t keys_wanted() const { return keys_wanted_; }
+  // It is for first attempts, and has nothing that belongs to one command.
+  bool can_be_shared() const { return !pinned_ && !has_pages_; }
+  // Both can be shared, and `later` was begun after this one.
+  void Absorb(ColdLoad later);
+
   // Into how many shares it is worth dividing, each to be read on a thread of its own.
   size_t shares() const;
   // Blocks. Stops once it has read about `room` bytes; the rest is found cold again.
   void Read(size_t share, int64_t room);
 
-  // Returns how many bytes that added.
+  // Returns how many bytes that added: none the second time.
   size_t Install();
   const LoadedPage* PageFor(Shard& shard, uint32_t position) const;
   absl::Status StatusOf(Shard& shard) const;
@@ -41,12 +47,14 @@ class ColdLoad {
     absl::Status Read(int64_t& room);
   };
 
+  Part& PartFor(Shard& shard, StoreView view);
   const Part* Find(Shard& shard) const;
 
   std::vector<Part> parts_;
   absl::flat_hash_map<Shard*, size_t> part_of_;
   size_t keys_wanted_ = 0;
   bool pinned_ = false;
+  bool has_pages_ = false;
 };
 
 }  // namespace ridge
