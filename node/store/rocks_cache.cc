@@ -34,11 +34,29 @@ RocksCache::RocksCache(size_t limit_bytes)
       kept_(rocksdb::NewLRUCache(0, kShardBits, /*strict_capacity_limit=*/false,
                                  /*high_pri_pool_ratio=*/0)) {}
 
-void RocksCache::Expect(int64_t bytes) {
+bool RocksCache::AddTable(size_t bytes, bool can_hold) {
   const std::lock_guard lock(mutex_);
-  expected_bytes_ += bytes;
+  const bool held = can_hold && held_bytes_ + bytes <= limit_bytes_ / 4 * 3;
+  (held ? held_bytes_ : cached_bytes_) += bytes;
+  Resize();
+  return held;
+}
+
+void RocksCache::RemoveTable(size_t bytes, bool held) {
+  const std::lock_guard lock(mutex_);
+  (held ? held_bytes_ : cached_bytes_) -= bytes;
+  Resize();
+}
+
+bool RocksCache::IsRoomy() const {
+  const std::lock_guard lock(mutex_);
+  return held_bytes_ + cached_bytes_ < limit_bytes_ / 2;
+}
+
+void RocksCache::Resize() {
   // A block takes more in memory than on disk.
-  kept_->SetCapacity(std::min(limit_bytes_, expected_bytes_ + expected_bytes_ / 4 + kSlackBytes));
+  const size_t wanted = cached_bytes_ + cached_bytes_ / 4 + kSlackBytes;
+  kept_->SetCapacity(std::min(limit_bytes_ - held_bytes_, wanted));
 }
 
 rocksdb::Status RocksCache::Insert(const rocksdb::Slice& key, void* value,

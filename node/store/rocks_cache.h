@@ -14,9 +14,13 @@ class RocksCache final : public rocksdb::Cache {
  public:
   explicit RocksCache(size_t limit_bytes);
 
-  // Says by how much the indexes and filters of all open tables have grown. The capacity follows
-  // them, since RocksDB leaves the blocks of a deleted table in the cache until it is full.
-  void Expect(int64_t bytes);
+  // A table is opened whose index and filter take `bytes`. Returns whether it may hold them itself,
+  // which comes out of the limit. Otherwise the capacity follows them: it is no larger than they
+  // need, since RocksDB leaves the blocks of a deleted table in the cache until it is full.
+  bool AddTable(size_t bytes, bool can_hold);
+  void RemoveTable(size_t bytes, bool held);
+  // The open tables leave so much room that a new one can expect to be held.
+  bool IsRoomy() const;
 
   // Blocks come through these two, and data blocks are those of low priority.
   rocksdb::Status Insert(const rocksdb::Slice& key, void* value, const CacheItemHelper* helper,
@@ -59,10 +63,13 @@ class RocksCache final : public rocksdb::Cache {
   }
 
  private:
+  void Resize();
+
   const size_t limit_bytes_;
   const std::shared_ptr<Cache> kept_;
-  std::mutex mutex_;
-  size_t expected_bytes_ = 0;
+  mutable std::mutex mutex_;
+  size_t held_bytes_ = 0;
+  size_t cached_bytes_ = 0;
 };
 
 }  // namespace ridge

@@ -2,27 +2,9 @@
 
 #include <utility>
 
-#include "node/store/rocks_cache.h"
-#include "node/store/rocks_table_tail.h"
+#include "node/store/rocks_tables.h"
 
 namespace ridge {
-namespace {
-
-// Makes room in the cache for a table's index and filter, while the table is open.
-class OpenTable final : public rocksdb::FSRandomAccessFileOwnerWrapper {
- public:
-  OpenTable(std::unique_ptr<FSRandomAccessFile> file, RocksCache& cache, int64_t metadata_bytes)
-      : FSRandomAccessFileOwnerWrapper(std::move(file)), cache_(cache), bytes_(metadata_bytes) {
-    cache_.Expect(bytes_);
-  }
-  ~OpenTable() override { cache_.Expect(-bytes_); }
-
- private:
-  RocksCache& cache_;
-  const int64_t bytes_;
-};
-
-}  // namespace
 
 class RocksFiles::Manifest final : public rocksdb::FSWritableFileOwnerWrapper {
  public:
@@ -74,10 +56,10 @@ rocksdb::IOStatus RocksFiles::NewRandomAccessFile(
   IOStatus status = target()->NewRandomAccessFile(path, options, file, debug);
   if (!status.ok() || !path.ends_with(".sst")) return status;
   uint64_t file_bytes = 0;
-  uint64_t metadata_bytes = 0;
+  TableMetadata metadata;
   status = target()->GetFileSize(path, {}, &file_bytes, debug);
-  if (status.ok()) status = CheckTableTail(path, **file, file_bytes, metadata_bytes);
-  if (status.ok()) *file = std::make_unique<OpenTable>(std::move(*file), cache_, metadata_bytes);
+  if (status.ok()) status = CheckTableTail(path, **file, file_bytes, metadata);
+  if (status.ok()) *file = AdmitTable(std::move(*file), metadata, cache_);
   return status;
 }
 

@@ -69,8 +69,7 @@ bool RocksInstance::RowsFitIn(uint64_t bytes) const {
 }
 
 rocksdb::Status RocksInstance::VerifyTables() const {
-  // With a cache that keeps nothing, opening a table reads every part of its index and filter.
-  const rocksdb::Options options = SharedRocksOptions(*env_, 0, rocksdb::NewLRUCache(0));
+  const rocksdb::Options options = SharedRocksOptions(*env_, 0, MakeUncachedTableFactory());
   for (const SortedRun& run : Runs()) {
     for (const std::string& name : run.tables) {
       rocksdb::SstFileReader table(options);

@@ -1,12 +1,9 @@
 #include "node/store/rocks_options.h"
 
-#include <rocksdb/cache.h>
 #include <rocksdb/env.h>
-#include <rocksdb/filter_policy.h>
 #include <rocksdb/listener.h>
 #include <rocksdb/options.h>
 #include <rocksdb/rate_limiter.h>
-#include <rocksdb/table.h>
 
 #include <algorithm>
 #include <array>
@@ -16,7 +13,6 @@
 
 #include "base/logging.h"
 #include "node/store/rocks_read_watch.h"
-#include "node/store/rocks_table_tail.h"
 
 namespace ridge {
 namespace {
@@ -63,34 +59,13 @@ class NoRecovery final : public rocksdb::EventListener {
   }
 };
 
-rocksdb::BlockBasedTableOptions TableOptions(std::shared_ptr<rocksdb::Cache> cache) {
-  rocksdb::BlockBasedTableOptions table;
-  table.format_version = kTableFormatVersion;
-  table.checksum = rocksdb::kXXH3;
-  // Each cold read copies, checks and decompresses a whole block.
-  table.block_size = 2 << 10;
-  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(/*bits_per_key=*/10));
-  table.block_cache = std::move(cache);
-  table.cache_index_and_filter_blocks = true;
-  // The whole filter of a table of small rows takes megabytes, which one cache miss would reread.
-  // Smaller parts than these slow down batches of keys, and larger ones each miss.
-  table.partition_filters = true;
-  table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
-  table.metadata_block_size = 8 << 10;
-  // The lists of parts are used so often that they stay cached, and pinning them has no bound.
-  table.pin_top_level_index_and_filter = false;
-  table.index_block_restart_interval = 4;
-  table.enable_index_compression = false;
-  return table;
-}
-
 }  // namespace
 
 rocksdb::Options SharedRocksOptions(rocksdb::Env& env, size_t memory_bytes,
-                                    std::shared_ptr<rocksdb::Cache> cache) {
+                                    std::shared_ptr<rocksdb::TableFactory> tables) {
   rocksdb::Options options;
   options.env = &env;
-  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(TableOptions(std::move(cache))));
+  options.table_factory = std::move(tables);
   options.compression = rocksdb::kLZ4Compression;
   options.paranoid_checks = true;
   options.statistics = MakeReadWatch();

@@ -10,9 +10,9 @@
 #include "base/clock.h"
 
 namespace rocksdb {
-class Cache;
 class Env;
 class Logger;
+class TableFactory;
 struct Options;
 }  // namespace rocksdb
 
@@ -22,9 +22,9 @@ namespace ridge {
 // for the tables being written.
 constexpr size_t CacheBytes(size_t memory_bytes) { return memory_bytes / 4 * 3; }
 
-// Copies of the result share `cache` and one rate limit.
+// Copies of the result share `tables` and one rate limit.
 rocksdb::Options SharedRocksOptions(rocksdb::Env& env, size_t memory_bytes,
-                                    std::shared_ptr<rocksdb::Cache> cache);
+                                    std::shared_ptr<rocksdb::TableFactory> tables);
 
 // Sends RocksDB's warnings and errors to the process's log, in place of a LOG file. A failing disk
 // causes the same ones over and over, so after each, all that share `quiet_until` pause.

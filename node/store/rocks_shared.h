@@ -8,6 +8,7 @@
 #include "node/store/rocks_cache.h"
 #include "node/store/rocks_options.h"
 #include "node/store/rocks_store.h"
+#include "node/store/rocks_tables.h"
 
 namespace ridge {
 
@@ -17,7 +18,7 @@ struct RocksShared {
       : settings(chosen),
         env(chosen.env != nullptr ? *chosen.env : *rocksdb::Env::Default()),
         cache(std::make_shared<RocksCache>(CacheBytes(chosen.memory_bytes))),
-        options(SharedRocksOptions(env, chosen.memory_bytes, cache)) {}
+        options(SharedRocksOptions(env, chosen.memory_bytes, MakeTableFactory(cache))) {}
 
   const RocksSettings settings;
   rocksdb::Env& env;

@@ -63,8 +63,8 @@ Entries ReadBlock(std::string_view tail, uint64_t start, Extent extent, uint64_t
   return entries;
 }
 
-// The size of the table's rows, or nothing if its tail is damaged. RocksDB checks the magic number.
-std::optional<uint64_t> DataBytes(std::string_view tail, uint64_t start) {
+// Nothing if the tail is damaged. RocksDB checks the magic number.
+std::optional<TableMetadata> ReadTail(std::string_view tail, uint64_t start) {
   if (tail.size() < kFooterBytes) return std::nullopt;
   Decoder footer(tail.substr(tail.size() - kFooterBytes));
   if (footer.Fixed<uint8_t>() != rocksdb::kXXH3) return std::nullopt;
@@ -81,23 +81,25 @@ std::optional<uint64_t> DataBytes(std::string_view tail, uint64_t start) {
   const Extent after_index = deletions == blocks.end() ? properties : Extent::Of(deletions->second);
   if (!index.EndsAt(after_index.offset)) return std::nullopt;
 
-  Decoder size(ReadBlock(tail, start, properties, directory.offset)["rocksdb.data.size"]);
-  const uint64_t bytes = size.Varint();
-  return size.ok() ? std::optional(bytes) : std::nullopt;
+  Entries facts = ReadBlock(tail, start, properties, directory.offset);
+  Decoder data_bytes(facts["rocksdb.data.size"]);
+  const TableMetadata metadata{start + tail.size() - data_bytes.Varint(),
+                               facts.contains("rocksdb.index.partitions")};
+  return data_bytes.ok() ? std::optional(metadata) : std::nullopt;
 }
 
 }  // namespace
 
 rocksdb::IOStatus CheckTableTail(const std::string& path, const rocksdb::FSRandomAccessFile& file,
-                                 uint64_t file_bytes, uint64_t& metadata_bytes) {
+                                 uint64_t file_bytes, TableMetadata& metadata) {
   std::string buffer(std::min<uint64_t>(file_bytes, kTailBytes), '\0');
   const uint64_t start = file_bytes - buffer.size();
   rocksdb::Slice tail;
   rocksdb::IOStatus read = file.Read(start, buffer.size(), {}, &tail, buffer.data(), nullptr);
   if (!read.ok()) return read;
-  const std::optional<uint64_t> data_bytes = DataBytes(tail.ToStringView(), start);
-  if (!data_bytes) return rocksdb::IOStatus::Corruption("bad footer or properties in " + path);
-  metadata_bytes = file_bytes - *data_bytes;
+  const std::optional<TableMetadata> found = ReadTail(tail.ToStringView(), start);
+  if (!found) return rocksdb::IOStatus::Corruption("bad footer or properties in " + path);
+  metadata = *found;
   return rocksdb::IOStatus::OK();
 }
 

@@ -14,9 +14,14 @@ namespace ridge {
 // The version of RocksDB's table format that stores use, with XXH3 checksums.
 inline constexpr uint32_t kTableFormatVersion = 5;
 
-// Fails with Corruption if the end of the table at `path` is damaged. Otherwise sets
-// `metadata_bytes` to the size of all that follows the rows, which is mostly index and filter.
+// All that follows a table's rows, which is mostly its index and filter.
+struct TableMetadata {
+  uint64_t bytes = 0;
+  bool in_parts = false;
+};
+
+// Fails with Corruption if the end of the table at `path` is damaged. Otherwise sets `metadata`.
 rocksdb::IOStatus CheckTableTail(const std::string& path, const rocksdb::FSRandomAccessFile& file,
-                                 uint64_t file_bytes, uint64_t& metadata_bytes);
+                                 uint64_t file_bytes, TableMetadata& metadata);
 
 }  // namespace ridge

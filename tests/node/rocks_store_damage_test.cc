@@ -73,7 +73,8 @@ TEST_CASE_METHOD(Damage, "damage to any part of a large index or filter is notic
   Open();
   Must(CommitRows(*store, rows));
   Must(CommitRows(*store, rows));
-  Restart({.tidy_after = Duration(0)});
+  // With no memory, they are written in parts.
+  Restart({.memory_bytes = GENERATE(size_t{0}, size_t{16} << 20), .tidy_after = Duration(0)});
   Eventually([&] { return Files(".sst").size() == 1; });
   std::vector<std::string> keys;
   for (const auto& [key, value] : rows) keys.push_back(key);

@@ -207,5 +207,20 @@ TEST_CASE_METHOD(WithPages, "a merge does not start unless the disk has room for
   CHECK(database.Merge(runs, /*reserved_bytes=*/0).ok());
 }
 
+TEST_CASE_METHOD(StoreOnFakeDisk, "tables written with any memory are read with any other") {
+  const size_t written_with = GENERATE(size_t{0}, size_t{1} << 30);
+  const size_t read_with = GENERATE(size_t{0}, size_t{1} << 30);
+  const Rows rows = NoisyRows("k", 3000, 50);
+  Restart({.memory_bytes = written_with, .tidy_after = std::nullopt});
+  Must(CommitRows(*store, rows));
+  const bool in_parts =
+      Must(disk.Read(Files(".sst").at(0))).find("partitionedfilter") != std::string::npos;
+  CHECK(in_parts == (written_with == 0));
+  Restart({.memory_bytes = read_with, .tidy_after = std::nullopt});
+  std::vector<std::string> keys{"absent"};
+  for (const auto& [key, value] : rows) keys.push_back(key);
+  CHECK((Must(RowsNamed(*store, keys)) == rows));
+}
+
 }  // namespace
 }  // namespace ridge

@@ -74,6 +74,19 @@ TEST_CASE("the cache keeps no rows, and no more of the indexes and filters than 
   CHECK(database.instance()->Runs().at(0).bytes < size_t{13} * kRows);
 }
 
+TEST_CASE("tables hold their indexes and filters only within the limit, and while they are open") {
+  constexpr size_t kLimit = 1 << 20;
+  RocksCache cache(kLimit);
+  CHECK_FALSE(cache.AddTable(1, /*can_hold=*/false));
+  CHECK(cache.IsRoomy());
+  CHECK(cache.AddTable(kLimit / 2, /*can_hold=*/true));
+  CHECK_FALSE(cache.IsRoomy());
+  CHECK_FALSE(cache.AddTable(kLimit / 2, /*can_hold=*/true));
+  CHECK(cache.GetCapacity() == kLimit / 2);
+  cache.RemoveTable(kLimit / 2, /*held=*/true);
+  CHECK(cache.GetCapacity() == kLimit);
+}
+
 TEST_CASE_METHOD(OnDisk, "a cursor stops at its end and misses later changes") {
   Must(CommitRows(*store, {{"a", "1"}, {"b", "2"}, {"d", "3"}}));
   const auto cursor = store->Read(std::string("d"));
