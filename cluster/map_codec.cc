@@ -1,6 +1,7 @@
 #include <absl/container/flat_hash_set.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/envelope.h"
@@ -13,14 +14,24 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SlotRange, first, last)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeInfo, id, name, disk_id, incarnation, peer_host, peer_port,
                                    workers, max_command_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CopyConfig, id, node)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ShardConfig, id, slots, epoch, copies)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ShardConfig, id, slots, epoch, copies, learners, homes, revision,
+                                   handed_over, lost_disk)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterPlan, expect, copies, shards)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ShardMap, cluster_id, plan, next_id, nodes, shards)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ShardMap, cluster_id, plan, next_id, last_epoch, nodes, shards)
 
 namespace {
 
 constexpr std::string_view kKind = "ridge-map";
 constexpr int kFormatVersion = 1;
+
+bool HomesAreSound(const ShardConfig& shard, const absl::flat_hash_set<NodeId>& nodes) {
+  size_t in_sync = 0;
+  for (const NodeId home : shard.homes) {
+    if (!nodes.contains(home) || std::ranges::count(shard.homes, home) > 1) return false;
+    in_sync += shard.InSync(home) ? 1 : 0;
+  }
+  return in_sync == shard.copies.size() && (in_sync < shard.homes.size() || shard.learners.empty());
+}
 
 // The first rule that `map` breaks, or null.
 const char* BrokenRule(const ShardMap& map) {
@@ -47,11 +58,15 @@ const char* BrokenRule(const ShardMap& map) {
     if (shard.slots.first != next_slot || shard.slots.last < next_slot) return kBadCover;
     next_slot = shard.slots.last + 1;
     if (shard.copies.empty()) return "a shard has no copy";
-    for (const CopyConfig& copy : shard.copies) {
-      if (!claim(copy.id)) return "a copy's id is repeated or out of range";
-      if (!nodes.contains(copy.node)) return "a copy is on an unknown node";
-      if (shard.CopyOn(copy.node) != &copy) return "a shard has two copies on one node";
+    if (shard.epoch > map.last_epoch) return "a shard's epoch is out of range";
+    for (const auto* copies : {&shard.copies, &shard.learners}) {
+      for (const CopyConfig& copy : *copies) {
+        if (!claim(copy.id)) return "a copy's id is repeated or out of range";
+        if (!nodes.contains(copy.node)) return "a copy is on an unknown node";
+        if (shard.CopyOn(copy.node) != &copy) return "a shard has two copies on one node";
+      }
     }
+    if (!HomesAreSound(shard, nodes)) return "a shard's homes do not match its copies";
   }
   return map.formed() && next_slot != kSlots ? kBadCover : nullptr;
 }

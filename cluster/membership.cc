@@ -6,6 +6,7 @@
 
 #include "base/random.h"
 #include "cluster/placement.h"
+#include "cluster/shard_change.h"
 
 namespace ridge {
 namespace {
@@ -25,7 +26,7 @@ absl::Status CheckNode(const NodeInfo& node) {
         "--name must be 1 to {} printable ASCII characters, without spaces", kMaxNameBytes));
   }
   if (!IsPlainText(node.peer_host)) {
-    return absl::InvalidArgumentError("--peer-bind must be an address");
+    return absl::InvalidArgumentError("--peer-host must be a host name or an address");
   }
   if (node.workers < 1 || node.workers > kMaxWorkers) {
     return absl::InvalidArgumentError(
@@ -51,11 +52,6 @@ absl::Status CheckBelongs(const ShardMap& map, const Registration& registration)
                     AsFlags(map.plan), AsFlags(registration.plan)));
   }
   for (const NodeInfo& known : map.nodes) {
-    if (known.name == node.name && known.disk_id != node.disk_id) {
-      return absl::FailedPreconditionError(fmt::format(
-          "node {} is registered with another data directory; use that --dir, or another --name",
-          node.name));
-    }
     if (known.name != node.name && known.disk_id == node.disk_id) {
       return absl::FailedPreconditionError(
           fmt::format("the data directory belongs to node {0}, not {1}; use --name {0}, or "
@@ -64,6 +60,13 @@ absl::Status CheckBelongs(const ShardMap& map, const Registration& registration)
     }
   }
   return absl::OkStatus();
+}
+
+ShardConfig WithDiskChanged(ShardConfig shard, const NodeInfo& before, uint64_t disk_id) {
+  if (shard.copies.size() > 1) return WithDemoted(std::move(shard), before.id);
+  if (shard.lost_disk == 0) shard.lost_disk = before.disk_id;
+  if (shard.lost_disk == disk_id) shard.lost_disk = 0;
+  return WithPrimary(std::move(shard), before.id);
 }
 
 }  // namespace
@@ -96,9 +99,14 @@ absl::StatusOr<ShardMap> WithNodeStarted(ShardMap map, const Registration& regis
 
   node.id = known->id;
   node.incarnation = known->incarnation + 1;
-  *known = std::move(node);
-  for (ShardConfig& shard : map.shards) {
-    if (shard.primary() == known->id) shard.epoch = Epoch{static_cast<uint64_t>(shard.epoch) + 1};
+  const NodeInfo before = std::exchange(*known, node);
+  for (const ShardConfig& shard : map.shards) {
+    if (!shard.InSync(node.id)) continue;
+    if (node.disk_id != before.disk_id) {
+      ApplyDraft(map, WithDiskChanged(shard, before, node.disk_id));
+    } else if (shard.primary() == node.id) {
+      ApplyDraft(map, WithPrimary(shard, node.id));
+    }
   }
   return map;
 }

@@ -14,10 +14,11 @@ struct Registration {
 // The map after this node's start. Pure. The first node founds the cluster as `new_cluster_id`;
 // the one that completes `plan.expect` places the shards; later ones join and hold nothing. A node
 // that returns gets a new incarnation, and each shard it leads a new epoch, so that no two of its
-// lives write under the same one.
+// lives write under the same one. If it returns with another data directory, its copies become
+// learners; where one was the last in sync, the shard waits for the earlier directory.
 //
 // Refuses a plan that is invalid or differs from the cluster's, data of another cluster, data whose
-// map is gone, a name registered with another data directory and the reverse.
+// map is gone, and a data directory that is registered under another name.
 absl::StatusOr<ShardMap> WithNodeStarted(ShardMap map, const Registration& registration,
                                          uint64_t new_cluster_id);
 

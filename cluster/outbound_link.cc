@@ -9,6 +9,7 @@ Link* OutboundLink::DialIfDue() {
   const NodeInfo* node = caller_.map->FindNode(endpoint_.node);
   if (node == nullptr || now < redial_at_) return link_.get();
   redial_at_ = now + kWelcomeWithin;
+  dialled_incarnation_ = node->incarnation;
   Link::Handler& handler = *this;
   link_ =
       std::make_unique<Link>(caller_.loop, caller_.dialer.Dial(*node, endpoint_.worker), handler);
@@ -19,6 +20,17 @@ Link* OutboundLink::DialIfDue() {
                     .dial = ++dials_};
   link_->Send(MessageType::kHello, [&](Buffer& out) { hello.AppendTo(out); });
   return link_.get();
+}
+
+void OutboundLink::Reset(std::string_view reason) {
+  if (link_) OnClosed(reason);
+}
+
+void OutboundLink::MapChanged() {
+  const NodeInfo* node = caller_.map->FindNode(endpoint_.node);
+  if (node == nullptr || node->incarnation == dialled_incarnation_) return;
+  Reset("it has started again");
+  redial_at_ = {};
 }
 
 bool OutboundLink::OnMessage(MessageType type, std::string_view body) {

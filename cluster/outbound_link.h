@@ -41,6 +41,10 @@ class OutboundLink final : private Link::Handler {
   // The link, which may still be connecting, or null if it broke a moment ago.
   Link* Get() { return welcomed_ ? link_.get() : DialIfDue(); }
   bool welcomed() const { return welcomed_; }
+  // Gives the link up, as if it had broken. Not from inside one of its callbacks.
+  void Reset(std::string_view reason);
+  // The caller has a new map. A link to a node that has started again is given up.
+  void MapChanged();
 
  private:
   Link* DialIfDue();
@@ -53,6 +57,7 @@ class OutboundLink final : private Link::Handler {
   std::unique_ptr<Link> link_;
   bool welcomed_ = false;
   uint64_t dials_ = 0;
+  uint64_t dialled_incarnation_ = 0;
   Instant redial_at_;
   std::string refusal_;  // The last one, so that it is logged once.
 };

@@ -48,7 +48,8 @@ ShardMap WithShardsPlaced(ShardMap map) {
     shard.id = ShardId{map.next_id++};
     shard.slots = {static_cast<Slot>(i * kSlots / shards),
                    static_cast<Slot>((i + 1) * kSlots / shards - 1)};
-    shard.epoch = Epoch{1};
+    shard.epoch = map.last_epoch = Epoch{1};
+    shard.handed_over = true;
     // Within a round of turns, backups lie at the same distances around the ring from their
     // primaries, so all nodes gain equally. The distances shift from round to round, and end with
     // the nearest nodes in the incomplete round.
@@ -57,6 +58,7 @@ ShardMap WithShardsPlaced(ShardMap map) {
       const int distance = rank == 0 ? 0 : 1 + (shift + rank - 1) % (nodes - 1);
       const NodeInfo& node = map.nodes[(order[i % nodes] + distance) % nodes];
       shard.copies.push_back({CopyId{map.next_id++}, node.id});
+      shard.homes.push_back(node.id);
     }
   }
   return map;

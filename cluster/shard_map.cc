@@ -16,8 +16,15 @@ const Item* FindBy(const std::vector<Item>& items, Field Item::* field, const Va
 }  // namespace
 
 const CopyConfig* ShardConfig::CopyOn(NodeId node) const {
-  return FindBy(copies, &CopyConfig::node, node);
+  const CopyConfig* in_sync = FindBy(copies, &CopyConfig::node, node);
+  return in_sync != nullptr ? in_sync : FindBy(learners, &CopyConfig::node, node);
 }
+
+bool ShardConfig::InSync(NodeId node) const {
+  return FindBy(copies, &CopyConfig::node, node) != nullptr;
+}
+
+bool ShardConfig::IsHome(NodeId node) const { return std::ranges::count(homes, node) > 0; }
 
 const NodeInfo* ShardMap::FindNode(NodeId id) const { return FindBy(nodes, &NodeInfo::id, id); }
 

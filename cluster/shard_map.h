@@ -14,10 +14,12 @@ namespace ridge {
 enum class NodeId : uint32_t {};
 enum class ShardId : uint32_t {};
 enum class CopyId : uint32_t {};
-// Rises whenever a shard's primary starts or its copies change.
+// One primary's time at the head of a shard. All of a cluster's are numbered in one rising series.
 enum class Epoch : uint64_t {};
 
-inline constexpr int kMaxWorkers = 256;
+inline constexpr int kMaxWorkers = 255;
+// Dialled in place of a worker, to reach a node's PeerWatch.
+inline constexpr uint16_t kWatchNumber = kMaxWorkers;
 
 struct NodeInfo {
   NodeId id{};
@@ -45,9 +47,24 @@ struct ShardConfig {
   Epoch epoch{};
   // The in-sync copies: the primary, then the backups in order of succession.
   std::vector<CopyConfig> copies;
+  // Copies that may lack committed writes.
+  std::vector<CopyConfig> learners;
+  // The nodes that are meant to hold it, in the order that `copies` has when all is well. Every
+  // in-sync copy is on one of them.
+  std::vector<NodeId> homes;
+  uint64_t revision = 0;  // Counts its changes.
+  // No earlier primary has a lease, so this one need not wait for that.
+  bool handed_over = false;
+  // The data directory that had its last in-sync copy, while that node runs with another.
+  uint64_t lost_disk = 0;
 
   NodeId primary() const { return copies.front().node; }
+  // In sync or not.
   const CopyConfig* CopyOn(NodeId node) const;
+  bool InSync(NodeId node) const;
+  bool IsHome(NodeId node) const;
+  // With fewer in-sync copies, nothing commits.
+  size_t least_copies() const { return homes.size() > 2 ? 2 : 1; }
   bool operator==(const ShardConfig&) const = default;
 };
 
@@ -78,6 +95,7 @@ struct ShardMap {
   uint64_t cluster_id = 0;
   ClusterPlan plan;
   uint32_t next_id = 1;  // For nodes, shards and copies alike.
+  Epoch last_epoch{};
   std::vector<NodeInfo> nodes;
   // In slot order, covering every slot once. Empty until `plan.expect` nodes have registered.
   std::vector<ShardConfig> shards;

@@ -66,14 +66,14 @@ absl::StatusOr<ShardMap> DataDirectory::Join(MapStore& store, NodeInfo node, Clu
   return map;
 }
 
-absl::StatusOr<std::unique_ptr<Shard>> DataDirectory::OpenShard(const ShardConfig& config,
+absl::StatusOr<std::shared_ptr<Shard>> DataDirectory::OpenShard(const ShardConfig& config,
                                                                 NodeId self) {
   const CopyId copy = config.CopyOn(self)->id;
   RIDGE_ASSIGN_OR_RETURN(auto store,
                          stores_->Open(copy, /*create=*/!identity_.copies.contains(copy)));
   RIDGE_ASSIGN_OR_RETURN(StoredState stored, ReadStoredState(*store, config.slots));
   log_.NoteCut(copy, stored.position.index);
-  return std::make_unique<Shard>(config, self, std::move(store), std::move(stored));
+  return std::make_shared<Shard>(config, self, std::move(store), std::move(stored));
 }
 
 absl::StatusOr<Shards> DataDirectory::OpenShards(const ShardMap& map, NodeId self) {
@@ -81,11 +81,11 @@ absl::StatusOr<Shards> DataDirectory::OpenShards(const ShardMap& map, NodeId sel
   Shards shards;
   for (const ShardConfig& config : map.shards) {
     if (config.CopyOn(self) == nullptr) continue;
-    absl::StatusOr<std::unique_ptr<Shard>> shard = OpenShard(config, self);
+    absl::StatusOr<std::shared_ptr<Shard>> shard = OpenShard(config, self);
     if (shard.ok()) {
       shards.push_back(*std::move(shard));
     } else if (identity_.copies.contains(config.CopyOn(self)->id)) {
-      shards.push_back(std::make_unique<Shard>(config, self, nullptr, StoredState()));
+      shards.push_back(std::make_shared<Shard>(config, self, nullptr, StoredState()));
       shards.back()->TakeDown(shard.status());
     } else {
       return shard.status();

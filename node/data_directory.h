@@ -44,7 +44,7 @@ class DataDirectory {
   DataDirectory(FileSystem& files, std::string path, std::unique_ptr<StoreFactory> stores,
                 LogOptions log_options, Identity identity);
   absl::Status Update(Identity identity);
-  absl::StatusOr<std::unique_ptr<Shard>> OpenShard(const ShardConfig& config, NodeId self);
+  absl::StatusOr<std::shared_ptr<Shard>> OpenShard(const ShardConfig& config, NodeId self);
   absl::StatusOr<Shards> OpenShards(const ShardMap& map, NodeId self);
 
   FileSystem& files_;

@@ -24,8 +24,9 @@ class ShardHost {
 };
 
 // This node's copy of one shard: its hot tier, its store, and the replica that orders their
-// changes. Recovery builds it; from Attach on, one worker owns it.
-class Shard final : private ReplicaActions {
+// changes. Recovery builds it; from Attach on, one worker owns it. That worker may give it up
+// at any time, so whatever uses it beyond the present call from the loop holds a share in it.
+class Shard final : public std::enable_shared_from_this<Shard>, private ReplicaActions {
  public:
   // Uncommitted bytes, past which writes wait in the routers.
   static constexpr size_t kMaxTailBytes = size_t{32} << 20;
@@ -106,7 +107,7 @@ class Shard final : private ReplicaActions {
   bool told_opened_ = false;
 };
 
-using Shards = std::vector<std::unique_ptr<Shard>>;
+using Shards = std::vector<std::shared_ptr<Shard>>;
 
 std::vector<Keyspace*> KeyspacesOf(const Shards& shards);
 // The part of all the shards that each worker has.

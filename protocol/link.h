@@ -20,8 +20,11 @@ enum class MessageType : uint8_t {
   kRefusal = 3,      // It is not; the body says why.
   kBatch = 4,        // Router to worker.
   kReplies = 5,      // Worker to router.
-  kReplication = 6,  // Worker to worker: a shard id, then a message for its copy.
+  kReplication = 6,  // Worker to worker: the ids of two copies, then a message between them.
   kWithdraw = 7,     // Router to worker: a batch's id. What has not run of it is to be refused.
+  kConfirm = 8,      // Router to worker: the replies that need not be kept any more.
+  kPulse = 9,        // Between the watches of two nodes.
+  kShipping = 10,    // A learner's worker asks for a checkpoint, and is answered on the same link.
 };
 
 // Messages over a stream, to this thread, another thread or another machine. All that is sent in

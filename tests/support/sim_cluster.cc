@@ -4,6 +4,7 @@
 
 #include "base/logging.h"
 #include "cluster/file_map_store.h"
+#include "cluster/shard_change.h"
 
 namespace ridge {
 
@@ -67,9 +68,9 @@ void SimCluster::CrashAll(Loss loss) {
 
 absl::Status SimCluster::PassPrimariesOn() {
   ShardMap next = *map_;
-  for (ShardConfig& shard : next.shards) {
-    std::ranges::rotate(shard.copies, shard.copies.begin() + 1);
-    shard.epoch = Epoch{static_cast<uint64_t>(shard.epoch) + 1};
+  for (ShardConfig shard : map_->shards) {
+    std::ranges::rotate(shard.homes, shard.homes.begin() + 1);
+    ApplyDraft(next, WithPrimary(shard, shard.homes.front()));
   }
   RIDGE_RETURN_IF_ERROR(OpenMap()->CompareAndSwap(next).status());
   RIDGE_RETURN_IF_ERROR(ReadMap());
