@@ -14,7 +14,7 @@ namespace {
 
 absl::StatusOr<std::unique_ptr<MapStore>> OpenMap(const NodeOptions& options) {
   if (options.map_url.empty()) return MakeFileMapStore(SystemFiles(), options.dir + "/map");
-  return OpenMapStore(options.map_url, SystemFiles());
+  return OpenMapStore({options.map_url}, SystemFiles());
 }
 
 // A lone node has no peers, and gets a listener that is not open.

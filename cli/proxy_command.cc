@@ -5,7 +5,7 @@
 namespace ridge {
 
 absl::Status Run(const ProxyOptions& options) {
-  RIDGE_ASSIGN_OR_RETURN(const auto map_store, OpenMapStore(options.map_url, SystemFiles()));
+  RIDGE_ASSIGN_OR_RETURN(const auto map_store, OpenMapStore({options.map_url}, SystemFiles()));
   RIDGE_ASSIGN_OR_RETURN(TcpListener clients, ListenForClients(options.front));
   Log(Severity::kInfo, "reading the map at {}", map_store->url());
   MemoryBudget memory(options.front.memory_bytes);

@@ -6,7 +6,8 @@
 
 namespace ridge {
 
-absl::StatusOr<std::unique_ptr<MapStore>> OpenMapStore(std::string_view url, FileSystem& files) {
+absl::StatusOr<std::unique_ptr<MapStore>> OpenMapStore(const MapAccess& access, FileSystem& files) {
+  const std::string_view url = access.url;
   if (!url.starts_with(kFileScheme) || !url.substr(kFileScheme.size()).starts_with('/')) {
     return absl::InvalidArgumentError(fmt::format(
         "--map {} is not supported; use file:// and an absolute path, as in file:///some/folder",

@@ -13,7 +13,7 @@ namespace {
 // A place to keep a map, empty at first. Each kind of store has one, listed in CONTRACT_TEST.
 struct FileBackend {
   std::unique_ptr<MapStore> Connect() const {
-    return Must(OpenMapStore("file://" + scratch / "map", SystemFiles()));
+    return Must(OpenMapStore({"file://" + scratch / "map"}, SystemFiles()));
   }
   void Wipe() const { std::filesystem::remove_all(scratch / "map"); }
 
@@ -115,9 +115,9 @@ TEST_CASE("a damaged newest map file is an error, not a step back") {
 }
 
 TEST_CASE("only file URLs with an absolute path name a map store") {
-  CHECK(Must(OpenMapStore("file:///some/folder", SystemFiles()))->url() == "file:///some/folder");
+  CHECK(Must(OpenMapStore({"file:///some/folder"}, SystemFiles()))->url() == "file:///some/folder");
   for (const char* url : {"", "/some/folder", "file://", "file://folder", "other://127.0.0.1/x"}) {
-    CHECK_THAT(ErrorOf(OpenMapStore(url, SystemFiles())),
+    CHECK_THAT(ErrorOf(OpenMapStore({url}, SystemFiles())),
                Catch::Contains("--map") && Catch::Contains("file:///some/folder"));
   }
 }
