@@ -1,16 +1,13 @@
 #pragma once
 
-#include <absl/container/btree_map.h>
-
 #include <algorithm>
-#include <atomic>
-#include <map>
 #include <mutex>
 #include <optional>
 
 #include "base/clock.h"
 #include "node/log/disk_gauge.h"
 #include "node/log/segment_files.h"
+#include "node/log/segment_ledger.h"
 #include "node/log/segment_reader.h"
 
 namespace ridge {
@@ -21,21 +18,24 @@ struct LogOptions {
   uint64_t budget_bytes = uint64_t{512} << 20;
 };
 
-// The highest index of each copy.
-using CopyIndexes = absl::btree_map<CopyId, LogIndex>;
+// How far a Scan has come. A new one is at the start of the log.
+struct LogCursor {
+  uint64_t segment = 0;
+  uint64_t offset = 0;   // Of the next frame, or UINT64_MAX after the segment's last.
+  uint64_t version = 0;  // Of the segment's file, in which `offset` counts.
+};
 
-// The finished segments of all a node's workers, and who still needs each. A segment is free once
-// every copy has cut past its entries there. Thread-safe; calls that return a status block.
+// The segments of all a node's workers, and who still needs each. A segment is free once every copy
+// has cut past its entries there, unless it is kept for a learner. Thread-safe; calls that return a
+// status block.
 class NodeLog {
  public:
   // Spare files go once no segment has been started for this long.
   static constexpr Duration kKeepSparesFor{5000};
-
-  struct Segment {
-    CopyIndexes pins;
-    uint64_t charge = 0;
-    bool reusable = false;  // Its file has the usual size.
-  };
+  // What LogHolds may keep, all together.
+  static constexpr uint64_t kHeldBudgets = 8;
+  // One Scan reads about this much at most.
+  static constexpr uint64_t kScanBytes = uint64_t{8} << 20;
 
   struct Overdue {
     uint64_t number;
@@ -57,11 +57,34 @@ class NodeLog {
   // has started has taken the space that its log needs at first. Blocks.
   void PrepareFiles(size_t writers);
 
-  void Add(uint64_t number, Segment segment);
+  // For LogWriter: as in SegmentLedger.
+  void Extend(uint64_t number, uint64_t end, FrameContents contents);
+  void Finish(uint64_t number, uint64_t charge, bool reusable);
+
   // The copy's store durably holds its log through `index`.
   void NoteCut(CopyId copy, LogIndex index);
-  // Discards the segments that are free.
+  // The copy's store now comes from a checkpoint at `index`, which is its cut and its LoggedAfter.
+  void NoteReplaced(CopyId copy, LogIndex index);
+  // The copy is gone, and none of its entries is needed. That goes for those too that Recover has
+  // yet to meet, though it still visits them.
+  void Forget(CopyId copy);
+  // While set, segments with the copy's entries outlast its cuts, as long as the log is within its
+  // budget and the disk has plenty of room. Past that they go, oldest first, and cause no cut.
+  void Retain(CopyId copy, bool retained);
+  // Every synced entry of the copy above this index is in the log. It starts at the copy's first
+  // cut, and rises before entries go.
+  LogIndex LoggedAfter(CopyId copy);
+  // Discards the segments that are free, and thins one that only a LogHold needs, if it is due.
   absl::Status Reclaim();
+
+  // Visits, in log order from `cursor`, the synced entries of the copies in `after` whose index is
+  // above the one given, superseded ones too. Stops after the frame that brings it to `max_bytes`
+  // of effects or kScanBytes read. Returns true at the end of the log, from where a later call goes
+  // on. The copies belong to one worker; for one cursor, `after` may rise or lose copies. Entries
+  // may come again after a Thin, and those up to LoggedAfter may be missing. `visit` may call this
+  // log. Damage is DataLoss.
+  absl::StatusOr<bool> Scan(const CopyIndexes& after, LogCursor& cursor, size_t max_bytes,
+                            LogVisitor visit);
 
   // Cheap enough for every command.
   DiskRoom room() const { return gauge_.room(); }
@@ -76,14 +99,16 @@ class NodeLog {
   // On a nearly full disk the log has less, or it would take the room that its writes need in the
   // stores.
   bool over_budget() const {
-    return charge_ > options_.budget_bytes || (charge_ > gauge_.headroom() && gauge_.fits_cuts());
+    const uint64_t charge = ledger_.charge();
+    return charge > options_.budget_bytes || (charge > gauge_.headroom() && gauge_.fits_cuts());
   }
-  bool overfull() const { return charge_ > 2 * options_.budget_bytes; }
+  bool overfull() const { return ledger_.charge() > 2 * options_.budget_bytes; }
   // 0 at the budget and below, 1 when overfull.
   double backlog() const {
-    return std::max(0.0, static_cast<double>(charge_) / options_.budget_bytes - 1);
+    return std::max(0.0, static_cast<double>(ledger_.charge()) / options_.budget_bytes - 1);
   }
-  // The oldest segment that counts against the budget, if that is exceeded.
+  // The oldest segment that counts against the budget, if that is exceeded. Before that, one with
+  // no pins if Reclaim has work to do.
   std::optional<Overdue> FindOverdue();
 
   // Rewrites a segment with only the entries that are still needed, and stops counting it. So a
@@ -91,20 +116,21 @@ class NodeLog {
   absl::Status Thin(uint64_t number);
 
  private:
-  CopyIndexes UncutPins(const Segment& segment);
-  std::optional<Segment> Take(uint64_t number);
+  friend class LogHold;
+  class Scanner;
+
+  SegmentLedger::Limits Limits() const;
   absl::Status RecoverSegment(uint64_t number, Extent extent, SegmentReader& reader,
                               LogVisitor visit);
-  absl::Status Rewrite(uint64_t number, const CopyIndexes& cuts);
+  absl::Status Discard(const std::vector<SegmentLedger::Leaving>& segments);
+  absl::Status Rewrite(uint64_t number, const CopyIndexes& keep_after);
 
   const LogOptions options_;
   SegmentFiles files_;
   DiskGauge gauge_;
-  std::atomic<uint64_t> charge_ = 0;
 
-  std::mutex mutex_;
-  std::map<uint64_t, Segment> segments_;
-  CopyIndexes cuts_;
+  std::mutex mutex_;  // Never held while the disk works.
+  SegmentLedger ledger_;
   uint64_t started_seen_ = 0;
   Instant quiet_since_;
 };
