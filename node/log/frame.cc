@@ -22,13 +22,12 @@ uint64_t FrameHeader::ChecksumAt(SegmentId segment, uint64_t offset) const {
               Hash({reinterpret_cast<const char*>(place.data()), sizeof place}));
 }
 
-void FrameBuilder::Fill(std::string_view payload, bool whole) {
+void FrameBuilder::Fill(std::string_view payload, uint16_t flags) {
   char* start = memory_.Reserve(WholeBlocks(sizeof(FrameHeader) + payload.size()) + kBlockBytes);
   start += -reinterpret_cast<uintptr_t>(start) % kBlockBytes;
   char* body = start + sizeof(FrameHeader);
 
-  FrameHeader header{.flags = whole ? FrameHeader::kWhole : uint16_t{0},
-                     .raw_size = payload.size()};
+  FrameHeader header{.flags = flags, .raw_size = payload.size()};
   if (payload.size() >= kCompressFrom && payload.size() <= LZ4_MAX_INPUT_SIZE) {
     // Gives 0 unless it saves an eighth.
     header.stored_size =

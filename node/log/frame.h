@@ -30,7 +30,9 @@ struct SegmentId {
 struct FrameHeader {
   static constexpr std::array<char, 4> kMagic = {'R', 'L', 'O', 'G'};
   static constexpr uint16_t kVersion = 1;
-  static constexpr uint16_t kCompressed = 1, kWhole = 2;
+  static constexpr uint16_t kCompressed = 1;
+  // Each frame of a thinned segment has one of these, which overrule the end that the roll gives.
+  static constexpr uint16_t kLast = 2, kNotLast = 4;
 
   // What `header_checksum` must be at this place.
   uint64_t ChecksumAt(SegmentId segment, uint64_t offset) const;
@@ -58,8 +60,8 @@ inline uint64_t ChargeFor(uint64_t frame_bytes, uint64_t raw_bytes) {
 // Builds frames in block-aligned memory, which it reuses.
 class FrameBuilder {
  public:
-  // Starts a frame. `whole` says that it stands for all that its segment held.
-  void Fill(std::string_view payload, bool whole = false);
+  // Starts a frame.
+  void Fill(std::string_view payload, uint16_t flags = 0);
   size_t size() const { return frame_.size(); }
   // Completes the frame for this place. The bytes are valid until the next Fill or Clear.
   std::string_view Finish(SegmentId segment, uint64_t offset);

@@ -4,7 +4,7 @@
 
 namespace ridge {
 
-absl::Status LogWriter::Write(std::string_view payload, Contents contents) {
+absl::Status LogWriter::Write(std::string_view payload, FrameContents contents) {
   if (state_.failure.ok()) frame_.Fill(payload);
   absl::Status status = Append(ChargeFor(frame_.size(), payload.size()), contents);
   unmeasured_bytes_ += frame_.size();
@@ -18,10 +18,10 @@ absl::Status LogWriter::Write(std::string_view payload, Contents contents) {
   return status;
 }
 
-absl::Status LogWriter::Append(uint64_t charge, Contents contents) {
+absl::Status LogWriter::Append(uint64_t charge, FrameContents contents) {
   SegmentFiles& files = log_.files();
   // A frame larger than a segment gets one of its own.
-  if (offset_ > 0 && written_.charge + charge > files.segment_bytes()) Finish(/*sound=*/true);
+  if (offset_ > 0 && charge_ + charge > files.segment_bytes()) Finish(/*sound=*/true);
   absl::Status status;
   if (!segment_) {
     // Or each attempt would leave another file.
@@ -33,19 +33,14 @@ absl::Status LogWriter::Append(uint64_t charge, Contents contents) {
   File& file = *segment_->file;
   if (status.ok()) status = file.Write(offset_, frame_.Finish(segment_->id, offset_));
   if (status.ok()) status = file.Sync();
-  // Even a failed frame pins its segment: one that has left the roll may be replayed to its last
-  // good frame, and that must change nothing. An empty one goes before the frame is written again.
-  if (status.ok() || offset_ > 0) {
-    for (const auto& [copy, index] : contents) {
-      LogIndex& pin = written_.pins[copy];
-      pin = std::max(pin, index);
-    }
-  }
   if (status.ok()) {
     offset_ += frame_.size();
-    written_.charge += charge;
-    return status;
+    charge_ += charge;
   }
+  // Even a failed frame pins its segment: one that has left the roll may be replayed to its last
+  // good frame, and that must change nothing. An empty one goes before the frame is written again.
+  if (offset_ > 0) log_.Extend(segment_->id.number, offset_, contents);
+  if (status.ok()) return status;
   // The part of the frame that was written may hold the room that the roll needs.
   if (offset_ == 0 && segment_->filled_bytes == 0) file.Truncate().IgnoreError();
   Finish(/*sound=*/false);
@@ -57,10 +52,9 @@ absl::Status LogWriter::Append(uint64_t charge, Contents contents) {
 
 void LogWriter::Finish(bool sound) {
   const uint64_t file_bytes = std::max(segment_->filled_bytes, offset_);
-  written_.reusable = sound && file_bytes == log_.files().segment_bytes();
-  written_.charge = std::max(written_.charge, file_bytes);
   log_.files().Note(segment_->id.number, {.end = offset_, .finished = true});
-  log_.Add(segment_->id.number, std::exchange(written_, {}));
+  log_.Finish(segment_->id.number, std::max(std::exchange(charge_, 0), file_bytes),
+              /*reusable=*/sound && file_bytes == log_.files().segment_bytes());
   segment_.reset();
   offset_ = 0;
 }

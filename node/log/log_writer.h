@@ -1,8 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
-#include <utility>
 
 #include "node/log/node_log.h"
 
@@ -15,8 +13,6 @@ namespace ridge {
 // frame is written to another.
 class LogWriter {
  public:
-  using Contents = std::span<const std::pair<CopyId, LogIndex>>;
-
   // This long after a write, the roll learns how far the open segment is written.
   static constexpr Duration kNoteEndAfter{1000};
 
@@ -24,7 +20,7 @@ class LogWriter {
 
   // Durably appends one frame. `contents` names the entries in `payload`. After a failure, the next
   // call has the same arguments.
-  absl::Status Write(std::string_view payload, Contents contents);
+  absl::Status Write(std::string_view payload, FrameContents contents);
   // Called a few times a second.
   void Tend(Instant now);
   // Ends the open segment.
@@ -33,7 +29,7 @@ class LogWriter {
   void ReportNeeds(DiskGauge::Needs needs) { log_.gauge().Report(number_, needs); }
 
  private:
-  absl::Status Append(uint64_t charge, Contents contents);
+  absl::Status Append(uint64_t charge, FrameContents contents);
   void Finish(bool sound);
   void Report(const absl::Status& failure);
 
@@ -43,7 +39,7 @@ class LogWriter {
   FrameBuilder frame_;
   std::optional<SegmentFiles::Opened> segment_;
   uint64_t offset_ = 0;
-  NodeLog::Segment written_;
+  uint64_t charge_ = 0;  // Of the open segment.
   uint64_t unmeasured_bytes_ = 0;
   bool wrote_since_tending_ = false;
   std::optional<Instant> note_end_at_;

@@ -28,9 +28,9 @@ absl::Status NodeLog::Recover(bool is_new, LogVisitor visit) {
 absl::Status NodeLog::RecoverSegment(uint64_t number, Extent extent, SegmentReader& reader,
                                      LogVisitor visit) {
   const std::string path = files_.PathOf(number);
-  Segment segment;
+  CopyIndexes pins;
   const auto pin_and_visit = [&](CopyId copy, const Entry& entry) {
-    LogIndex& pin = segment.pins[copy];
+    LogIndex& pin = pins[copy];
     pin = std::max(pin, entry.position.index);
     return visit(copy, entry);
   };
@@ -42,9 +42,8 @@ absl::Status NodeLog::RecoverSegment(uint64_t number, Extent extent, SegmentRead
     RIDGE_RETURN_IF_ERROR(file->Sync());
     files_.Note(number, {.end = end.offset, .finished = true});
   }
-  segment.charge = std::max(end.charge, end.file_bytes);
-  segment.reusable = end.file_bytes == options_.segment_bytes;
-  Add(number, std::move(segment));
+  Extend(number, end.offset, std::vector<std::pair<CopyId, LogIndex>>(pins.begin(), pins.end()));
+  Finish(number, std::max(end.charge, end.file_bytes), end.file_bytes == options_.segment_bytes);
   return absl::OkStatus();
 }
 
@@ -77,102 +76,39 @@ void NodeLog::Tend(Instant now) {
   Measure();
 }
 
-void NodeLog::Add(uint64_t number, Segment segment) {
+void NodeLog::Extend(uint64_t number, uint64_t end, FrameContents contents) {
   const std::lock_guard lock(mutex_);
-  charge_ += segment.charge;
-  segments_.emplace(number, std::move(segment));
+  ledger_.Extend(number, end, contents);
 }
 
-std::optional<NodeLog::Segment> NodeLog::Take(uint64_t number) {
+void NodeLog::Finish(uint64_t number, uint64_t charge, bool reusable) {
   const std::lock_guard lock(mutex_);
-  auto node = segments_.extract(number);
-  if (node.empty()) return std::nullopt;
-  charge_ -= node.mapped().charge;
-  return std::move(node.mapped());
+  ledger_.Finish(number, charge, reusable);
 }
 
 void NodeLog::NoteCut(CopyId copy, LogIndex index) {
   const std::lock_guard lock(mutex_);
-  cuts_[copy] = index;
+  ledger_.NoteCut(copy, index);
 }
 
-CopyIndexes NodeLog::UncutPins(const Segment& segment) {
-  CopyIndexes pins;
-  for (const auto& [copy, index] : segment.pins) {
-    if (index > cuts_[copy]) pins.emplace(copy, index);
-  }
-  return pins;
-}
-
-absl::Status NodeLog::Reclaim() {
-  std::vector<uint64_t> free;
-  {
-    const std::lock_guard lock(mutex_);
-    for (auto& [number, segment] : segments_) {
-      segment.pins = UncutPins(segment);
-      if (segment.pins.empty()) free.push_back(number);
-    }
-  }
-  std::map<uint64_t, Segment> taken;
-  std::vector<uint64_t> numbers;
-  for (const uint64_t number : free) {
-    if (std::optional<Segment> segment = Take(number)) {
-      taken.emplace(number, *std::move(segment));
-      numbers.push_back(number);
-    }
-  }
-  if (taken.empty()) return absl::OkStatus();
-  absl::Status status = files_.Strike(numbers);
-  if (!status.ok()) {
-    for (auto& [number, segment] : taken) Add(number, std::move(segment));
-    return status;
-  }
-  for (const auto& [number, segment] : taken)
-    status.Update(files_.Discard(number, segment.reusable));
-  return status;
-}
-
-std::optional<NodeLog::Overdue> NodeLog::FindOverdue() {
-  if (!over_budget()) return std::nullopt;
+void NodeLog::NoteReplaced(CopyId copy, LogIndex index) {
   const std::lock_guard lock(mutex_);
-  for (const auto& [number, segment] : segments_) {
-    if (segment.charge > 0) return Overdue{number, UncutPins(segment)};
-  }
-  return std::nullopt;
+  ledger_.NoteReplaced(copy, index);
 }
 
-absl::Status NodeLog::Thin(uint64_t number) {
-  // Taken out meanwhile, so that no other thread discards or thins it.
-  std::optional<Segment> segment = Take(number);
-  if (!segment) return absl::OkStatus();
-  CopyIndexes cuts;
-  {
-    const std::lock_guard lock(mutex_);
-    cuts = cuts_;
-  }
-  absl::Status status = Rewrite(number, cuts);
-  segment->reusable = false;
-  if (status.ok()) segment->charge = 0;
-  Add(number, *std::move(segment));
-  return status;
+void NodeLog::Forget(CopyId copy) {
+  const std::lock_guard lock(mutex_);
+  ledger_.Forget(copy);
 }
 
-absl::Status NodeLog::Rewrite(uint64_t number, const CopyIndexes& cuts) {
-  const SegmentId id = files_.IdOf(number);
-  const std::string path = files_.PathOf(number);
-  Buffer needed;
-  const auto keep_needed = [&](CopyId copy, const Entry& entry) {
-    const auto cut = cuts.find(copy);
-    if (cut == cuts.end() || entry.position.index > cut->second)
-      AppendLogRecord(needed, copy, entry);
-    return absl::OkStatus();
-  };
-  RIDGE_RETURN_IF_ERROR(
-      SegmentReader(files_.files()).Read(path, id, files_.ExtentOf(number), keep_needed).status());
-  // A whole frame satisfies any extent, so the roll is right for the old file and for the new.
-  FrameBuilder frame;
-  frame.Fill(needed.view(), /*whole=*/true);
-  return ReplaceFile(files_.files(), path, frame.Finish(id, 0));
+void NodeLog::Retain(CopyId copy, bool retained) {
+  const std::lock_guard lock(mutex_);
+  ledger_.Retain(copy, retained);
+}
+
+LogIndex NodeLog::LoggedAfter(CopyId copy) {
+  const std::lock_guard lock(mutex_);
+  return ledger_.LoggedAfter(copy);
 }
 
 }  // namespace ridge

@@ -21,8 +21,9 @@ struct LogOptions {
 // How far a Scan has come. A new one is at the start of the log.
 struct LogCursor {
   uint64_t segment = 0;
-  uint64_t offset = 0;   // Of the next frame, or UINT64_MAX after the segment's last.
-  uint64_t version = 0;  // Of the segment's file, in which `offset` counts.
+  uint64_t version = 0;  // Of the segment's file.
+  uint64_t offset = 0;   // Of the next frame in that file.
+  bool thinned = false;
 };
 
 // The segments of all a node's workers, and who still needs each. A segment is free once every copy
@@ -123,7 +124,7 @@ class NodeLog {
   absl::Status RecoverSegment(uint64_t number, Extent extent, SegmentReader& reader,
                               LogVisitor visit);
   absl::Status Discard(const std::vector<SegmentLedger::Leaving>& segments);
-  absl::Status Rewrite(uint64_t number, const CopyIndexes& keep_after);
+  absl::StatusOr<uint64_t> Rewrite(uint64_t number, const CopyIndexes& keep_after);
 
   const LogOptions options_;
   SegmentFiles files_;

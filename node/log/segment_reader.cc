@@ -18,8 +18,7 @@ absl::Status Damaged(uint64_t offset) {
 
 }  // namespace
 
-absl::StatusOr<SegmentEnd> SegmentReader::Read(const std::string& path, SegmentId id, Extent extent,
-                                               LogVisitor visit, DamageHandler on_damage) {
+absl::Status SegmentReader::Open(const std::string& path, SegmentId id) {
   auto file = files_.Open(path, FileSystem::Access::kReadOnly);
   if (absl::IsNotFound(file.status())) {
     return absl::DataLossError("it is missing, and may hold acknowledged writes; restore it");
@@ -29,16 +28,35 @@ absl::StatusOr<SegmentEnd> SegmentReader::Read(const std::string& path, SegmentI
   end_ = {};
   window_.Clear(kKeptBytes);
   RIDGE_ASSIGN_OR_RETURN(end_.file_bytes, file_->Size());
+  read_ahead_to_ = end_.file_bytes;
+  return absl::OkStatus();
+}
+
+absl::StatusOr<SegmentEnd> SegmentReader::Read(const std::string& path, SegmentId id, Extent extent,
+                                               LogVisitor visit, DamageHandler on_damage) {
+  RIDGE_RETURN_IF_ERROR(Open(path, id));
   if (end_.file_bytes < extent.file_bytes) {
     RIDGE_RETURN_IF_ERROR(on_damage(absl::DataLossError(fmt::format(
         "it is damaged: it has {} of its {} bytes", end_.file_bytes, extent.file_bytes))));
   }
-  RIDGE_RETURN_IF_ERROR(ReadFrames(extent, visit, on_damage));
+  RIDGE_RETURN_IF_ERROR(
+      ReadFrames(extent, visit, on_damage, [](const SegmentEnd&) { return false; }).status());
   return end_;
 }
 
-absl::Status SegmentReader::ReadFrames(Extent extent, LogVisitor visit, DamageHandler on_damage) {
-  while (!extent.finished || end_.offset < extent.end) {
+absl::StatusOr<bool> SegmentReader::ReadPart(uint64_t offset, uint64_t end, LogVisitor visit,
+                                             Enough enough) {
+  end_.offset = offset;
+  read_ahead_to_ = end;
+  return ReadFrames(
+      {.end = end, .finished = true}, visit, [](const absl::Status& damage) { return damage; },
+      enough);
+}
+
+absl::StatusOr<bool> SegmentReader::ReadFrames(Extent extent, LogVisitor visit,
+                                               DamageHandler on_damage, Enough enough) {
+  for (bool stop = false; !extent.finished || end_.offset < extent.end;) {
+    if (stop) return false;
     RIDGE_ASSIGN_OR_RETURN(const std::optional<FrameHeader> header, HeaderAt(end_.offset));
     std::optional<std::string_view> payload;
     if (header) {
@@ -61,9 +79,12 @@ absl::Status SegmentReader::ReadFrames(Extent extent, LogVisitor visit, DamageHa
     const uint64_t frame_bytes = WholeBlocks(sizeof(FrameHeader) + header->stored_size);
     end_.offset += frame_bytes;
     end_.charge += ChargeFor(frame_bytes, header->raw_size);
-    if ((header->flags & FrameHeader::kWhole) != 0) break;
+    end_.thinned = (header->flags & (FrameHeader::kLast | FrameHeader::kNotLast)) != 0;
+    if (end_.thinned) extent.end = UINT64_MAX;
+    stop = enough(end_);
+    if ((header->flags & FrameHeader::kLast) != 0) break;
   }
-  return absl::OkStatus();
+  return true;
 }
 
 // Fewer bytes at the end of the file. They are valid until the next call.
@@ -71,7 +92,8 @@ absl::StatusOr<std::string_view> SegmentReader::Bytes(uint64_t offset, uint64_t 
   if (offset >= end_.file_bytes) return std::string_view();
   size = std::min(size, end_.file_bytes - offset);
   if (offset < window_offset_ || offset + size > window_offset_ + window_.size()) {
-    const uint64_t wanted = std::min(std::max(size, kWindowBytes), end_.file_bytes - offset);
+    const uint64_t ahead = std::min(kWindowBytes, std::max(read_ahead_to_, offset) - offset);
+    const uint64_t wanted = std::min(std::max(size, ahead), end_.file_bytes - offset);
     window_.Clear(kKeptBytes);
     char* room = window_.Reserve(wanted);
     RIDGE_RETURN_IF_ERROR(file_->Read(offset, {room, wanted}));

@@ -15,6 +15,7 @@ struct SegmentEnd {
   uint64_t offset = 0;  // Of the first byte after the good frames.
   uint64_t charge = 0;
   uint64_t file_bytes = 0;
+  bool thinned = false;
 };
 
 using LogVisitor = absl::FunctionRef<absl::Status(CopyId, const Entry&)>;
@@ -36,11 +37,19 @@ class SegmentReader {
     return Read(path, id, extent, visit, [](const absl::Status& damage) { return damage; });
   }
 
+  // Is told how far reading has come after each frame, and says whether to stop there.
+  using Enough = absl::FunctionRef<bool(const SegmentEnd&)>;
+  // For a segment that is in use: after Open, visits the synced frames from `offset` to `end`, or
+  // to the last of a thinned segment. Returns whether it got there.
+  absl::Status Open(const std::string& path, SegmentId id);
+  absl::StatusOr<bool> ReadPart(uint64_t offset, uint64_t end, LogVisitor visit, Enough enough);
+
   // Of the frame that is being visited.
   uint64_t offset() const { return end_.offset; }
 
  private:
-  absl::Status ReadFrames(Extent extent, LogVisitor visit, DamageHandler on_damage);
+  absl::StatusOr<bool> ReadFrames(Extent extent, LogVisitor visit, DamageHandler on_damage,
+                                  Enough enough);
   absl::StatusOr<std::string_view> Bytes(uint64_t offset, uint64_t size);
   absl::StatusOr<std::optional<FrameHeader>> HeaderAt(uint64_t offset);
   absl::StatusOr<uint64_t> NextHeader();
@@ -52,6 +61,7 @@ class SegmentReader {
   SegmentEnd end_;
   Buffer window_;
   uint64_t window_offset_ = 0;
+  uint64_t read_ahead_to_ = 0;
   Buffer raw_;
 };
 

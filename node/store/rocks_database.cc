@@ -9,8 +9,6 @@ namespace {
 
 using Access = RocksInstance::Access;
 
-// What a merge leaves free for cuts and the log, at most.
-constexpr uint64_t kSpareBytes = 64 << 20;
 // More than any store holds.
 constexpr uint64_t kAllFreed = uint64_t{1} << 60;
 
@@ -57,10 +55,7 @@ absl::Status RocksDatabase::Load() {
 
 absl::Status RocksDatabase::OpenChecked(RocksInstance& instance, Access access) const {
   RIDGE_RETURN_IF_ERROR(directory_.Check(instance.Open(access)));
-  const uint64_t reached = instance.db().GetLatestSequenceNumber();
-  const uint64_t sealed = directory_.seal().sequence;
-  if (reached >= sealed) return absl::OkStatus();
-  return directory_.Damaged(fmt::format("its MANIFEST ends at change {} of {}", reached, sealed));
+  return directory_.Check(directory_.seal().Check(instance.db().GetLatestSequenceNumber()));
 }
 
 std::shared_ptr<RocksInstance> RocksDatabase::instance() const {
@@ -129,8 +124,7 @@ absl::Status RocksDatabase::Ingest(const std::string& draft, uint64_t freed_byte
 
 absl::Status RocksDatabase::CheckRoom(const RocksInstance& instance, uint64_t bytes,
                                       uint64_t freed_bytes, uint64_t reserved_bytes) const {
-  const uint64_t free = std::max(directory_.FreeBytes(), reserved_bytes) - reserved_bytes;
-  const uint64_t room = free - std::min(free / 2, kSpareBytes);
+  const uint64_t room = directory_.Room(reserved_bytes);
   if (bytes <= room) return absl::OkStatus();
   // A full disk is relieved by merging a store that is mostly garbage.
   if (freed_bytes > bytes / 4 && instance.RowsFitIn(room)) return absl::OkStatus();
@@ -174,6 +168,15 @@ absl::Status RocksDatabase::Merge(std::span<const SortedRun> runs, uint64_t rese
 void RocksDatabase::Interrupt() {
   interrupted_ = true;
   instance()->Cancel(/*wait=*/false);
+}
+
+absl::Status RocksDatabase::WhileStill(absl::FunctionRef<absl::Status(const RocksInstance&)> look) {
+  const std::lock_guard lock(change_mutex_);
+  RIDGE_RETURN_IF_ERROR(damage_);
+  const std::shared_ptr<RocksInstance> live = instance();
+  live->files().HoldDeletions();
+  const absl::Cleanup release = [&] { live->files().ReleaseDeletions(); };
+  return look(*live);
 }
 
 absl::Status RocksDatabase::Verify() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -42,6 +44,9 @@ class RocksDatabase {
   // Ends merges, and refuses all further changes.
   void Interrupt();
 
+  // Calls `look` while nothing is committed and no file is deleted. Fails if a merge has found
+  // damage.
+  absl::Status WhileStill(absl::FunctionRef<absl::Status(const RocksInstance&)> look);
   absl::Status Verify();
 
  private:

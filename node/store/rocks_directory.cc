@@ -13,15 +13,32 @@ namespace {
 
 constexpr std::string_view kSealPrefix = "SEAL-";
 constexpr std::string_view kDraftSuffix = ".tmp";
+// What is left free for cuts and the log, at most.
+constexpr uint64_t kSpareBytes = 64 << 20;
 
-Seal ParseSeal(std::string_view name) {
+}  // namespace
+
+std::optional<Seal> Seal::Named(std::string_view name) {
+  if (name.size() <= kSealPrefix.size() || !name.starts_with(kSealPrefix)) return std::nullopt;
   Seal seal;
   const char* rest = std::from_chars(&name[kSealPrefix.size()], name.end(), seal.sequence).ptr;
   if (rest != name.end()) std::from_chars(rest + 1, name.end(), seal.freed_bytes);
   return seal;
 }
 
-}  // namespace
+std::string Seal::Name() const {
+  return fmt::format("{}{}-{}", kSealPrefix, sequence, freed_bytes);
+}
+
+rocksdb::Status Seal::Check(uint64_t reached) const {
+  if (reached >= sequence) return rocksdb::Status::OK();
+  return rocksdb::Status::Corruption(
+      fmt::format("its MANIFEST ends at change {} of {}", reached, sequence));
+}
+
+std::string RocksDirectory::PathOf(std::string_view name) const {
+  return fmt::format("{}/{}", path_, name);
+}
 
 absl::Status RocksDirectory::Check(const rocksdb::Status& status) const {
   if (status.ok()) return absl::OkStatus();
@@ -43,15 +60,20 @@ absl::Status RocksDirectory::Failure(absl::StatusCode code, const std::string& w
   return {code, fmt::format("store {}: {}", path_, why)};
 }
 
-absl::StatusOr<bool> RocksDirectory::FindSeal() {
+absl::StatusOr<std::vector<std::string>> RocksDirectory::List() const {
   std::vector<std::string> names;
   const rocksdb::Status listed = env_.GetChildren(path_, &names);
   if (!listed.IsNotFound()) RIDGE_RETURN_IF_ERROR(Check(listed));
+  return names;
+}
+
+absl::StatusOr<bool> RocksDirectory::FindSeal() {
+  RIDGE_ASSIGN_OR_RETURN(const std::vector<std::string> names, List());
   bool found = false;
   for (const std::string& name : names) {
-    if (name.size() <= kSealPrefix.size() || !name.starts_with(kSealPrefix)) continue;
-    found = true;
-    if (const Seal seal = ParseSeal(name); seal.sequence >= seal_.sequence) seal_ = seal;
+    const std::optional<Seal> seal = Seal::Named(name);
+    found |= seal.has_value();
+    if (seal && seal->sequence >= seal_.sequence) seal_ = *seal;
   }
   const auto is_table = [](const std::string& name) { return name.ends_with(".sst"); };
   if (!found && std::ranges::any_of(names, is_table))
@@ -60,14 +82,22 @@ absl::StatusOr<bool> RocksDirectory::FindSeal() {
 }
 
 absl::Status RocksDirectory::CreateSeal() {
-  RIDGE_RETURN_IF_ERROR(SyncDirectory(parent_));
-  RIDGE_RETURN_IF_ERROR(Check(rocksdb::WriteStringToFile(&env_, "", PathOf(seal_))));
+  RIDGE_RETURN_IF_ERROR(SyncParent());
+  RIDGE_RETURN_IF_ERROR(Check(rocksdb::WriteStringToFile(&env_, "", PathOf(seal_.Name()))));
   return Sync();
 }
 
 absl::Status RocksDirectory::MoveSeal(const Seal& seal) {
-  RIDGE_RETURN_IF_ERROR(Check(env_.RenameFile(PathOf(seal_), PathOf(seal))));
+  RIDGE_RETURN_IF_ERROR(Check(env_.RenameFile(PathOf(seal_.Name()), PathOf(seal.Name()))));
   seal_ = seal;
+  return Sync();
+}
+
+absl::Status RocksDirectory::RemoveSeal() const {
+  RIDGE_ASSIGN_OR_RETURN(const std::vector<std::string> names, List());
+  for (const std::string& name : names) {
+    if (Seal::Named(name)) RIDGE_RETURN_IF_ERROR(Check(env_.DeleteFile(PathOf(name))));
+  }
   return Sync();
 }
 
@@ -80,6 +110,13 @@ absl::Status RocksDirectory::RemoveDrafts() const { return RemoveEndingIn(kDraft
 absl::Status RocksDirectory::Clear() const {
   RIDGE_RETURN_IF_ERROR(Check(env_.CreateDirIfMissing(path_)));
   return RemoveEndingIn("");
+}
+
+absl::Status RocksDirectory::Erase() const {
+  if (env_.FileExists(path_).IsNotFound()) return absl::OkStatus();
+  RIDGE_RETURN_IF_ERROR(RemoveSeal());
+  RIDGE_RETURN_IF_ERROR(RemoveEndingIn(""));
+  return Check(env_.DeleteDir(path_));
 }
 
 absl::Status RocksDirectory::RemoveEndingIn(std::string_view suffix) const {
@@ -101,19 +138,17 @@ absl::Status RocksDirectory::SyncManifest() const {
   return Sync();
 }
 
-uint64_t RocksDirectory::FreeBytes() const {
-  uint64_t bytes = 0;
-  return env_.GetFreeSpace(path_, &bytes).ok() ? bytes : 0;
+uint64_t RocksDirectory::Room(uint64_t reserved_bytes) const {
+  uint64_t free = 0;
+  if (!env_.GetFreeSpace(path_, &free).ok()) return 0;
+  free -= std::min(free, reserved_bytes);
+  return free - std::min(free / 2, kSpareBytes);
 }
 
 absl::Status RocksDirectory::SyncDirectory(const std::string& path) const {
   std::unique_ptr<rocksdb::Directory> directory;
   RIDGE_RETURN_IF_ERROR(Check(env_.NewDirectory(path, &directory)));
   return Check(directory->Fsync());
-}
-
-std::string RocksDirectory::PathOf(const Seal& seal) const {
-  return fmt::format("{}/{}{}-{}", path_, kSealPrefix, seal.sequence, seal.freed_bytes);
 }
 
 }  // namespace ridge

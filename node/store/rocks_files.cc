@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "node/store/rocks_pins.h"
 #include "node/store/rocks_tables.h"
 
 namespace ridge {
@@ -92,7 +93,7 @@ rocksdb::IOStatus RocksFiles::DeleteFile(Path path, Io io, Debug debug) {
     held_.insert(path);
     return IOStatus::OK();
   }
-  return target()->DeleteFile(path, io, debug);
+  return pins_.Spare(path) ? IOStatus::OK() : target()->DeleteFile(path, io, debug);
 }
 
 rocksdb::IOStatus RocksFiles::StopDeletingUnless(IOStatus status) {

@@ -11,14 +11,15 @@
 namespace ridge {
 
 class RocksCache;
+class RocksPins;
 
 // The disk as one open RocksDB sees it. It checks each table as it is opened, and keeps RocksDB
 // from deleting what is still needed. Thread-safe. Only node/store/ includes this.
 class RocksFiles final : public rocksdb::FileSystemWrapper {
  public:
   // `cache` outlives the tables that are opened here.
-  RocksFiles(const std::shared_ptr<FileSystem>& disk, RocksCache& cache)
-      : FileSystemWrapper(disk), cache_(cache) {}
+  RocksFiles(const std::shared_ptr<FileSystem>& disk, RocksCache& cache, RocksPins& pins)
+      : FileSystemWrapper(disk), cache_(cache), pins_(pins) {}
 
   // From now on nothing is deleted. RocksDB deletes the tables of a change that failed, although
   // the MANIFEST may list them, so this also happens when the MANIFEST is left in doubt. The next
@@ -57,6 +58,7 @@ class RocksFiles final : public rocksdb::FileSystemWrapper {
   IOStatus StopDeletingUnless(IOStatus status);
 
   RocksCache& cache_;
+  RocksPins& pins_;
   std::atomic<bool> stopped_ = false;
   std::mutex mutex_;
   int holds_ = 0;

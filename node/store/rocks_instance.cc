@@ -8,7 +8,7 @@ namespace ridge {
 RocksInstance::RocksInstance(const RocksShared& shared, std::string directory)
     : shared_(shared),
       directory_(std::move(directory)),
-      files_(std::make_shared<RocksFiles>(shared.env.GetFileSystem(), *shared.cache)),
+      files_(std::make_shared<RocksFiles>(shared.env.GetFileSystem(), *shared.cache, shared.pins)),
       env_(rocksdb::NewCompositeEnv(files_)) {}
 
 RocksInstance::~RocksInstance() {
@@ -72,6 +72,7 @@ rocksdb::Status RocksInstance::VerifyTables() const {
   const rocksdb::Options options = SharedRocksOptions(*env_, 0, MakeUncachedTableFactory());
   for (const SortedRun& run : Runs()) {
     for (const std::string& name : run.tables) {
+      if (shared_.interrupted) return rocksdb::Status::ShutdownInProgress();
       rocksdb::SstFileReader table(options);
       rocksdb::Status status = table.Open(directory_ + name);
       if (status.ok()) status = table.VerifyChecksum();

@@ -47,7 +47,8 @@ class RocksInstance {
   // Whether the keys and values that reads can see take at most `bytes`. Reads up to that much, and
   // gives up if it is cancelled.
   bool RowsFitIn(uint64_t bytes) const;
-  // Reads each table anew from the disk. None may be deleted meanwhile.
+  // Reads each table anew from the disk. None may be deleted meanwhile. Gives up if the stores are
+  // interrupted.
   rocksdb::Status VerifyTables() const;
 
  private:

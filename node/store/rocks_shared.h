@@ -7,6 +7,7 @@
 
 #include "node/store/rocks_cache.h"
 #include "node/store/rocks_options.h"
+#include "node/store/rocks_pins.h"
 #include "node/store/rocks_store.h"
 #include "node/store/rocks_tables.h"
 
@@ -25,6 +26,8 @@ struct RocksShared {
   const std::shared_ptr<RocksCache> cache;
   const rocksdb::Options options;
   mutable std::atomic<Instant> log_quiet_until;
+  mutable RocksPins pins;
+  std::atomic<bool> interrupted = false;
 };
 
 }  // namespace ridge

@@ -3,7 +3,9 @@
 #include <absl/container/fixed_array.h>
 #include <rocksdb/perf_level.h>
 
+#include "node/store/rocks_checkpoint.h"
 #include "node/store/rocks_database.h"
+#include "node/store/rocks_import.h"
 #include "node/store/rocks_merger.h"
 #include "node/store/rocks_read_watch.h"
 #include "node/store/rocks_writer.h"
@@ -91,6 +93,9 @@ class RocksStore final : public Store {
   double backlog() const override { return member_.backlog(); }
   uint64_t disk_bytes() const override { return member_.disk_bytes(); }
   absl::Status Verify() override { return database_->Verify(); }
+  absl::StatusOr<std::unique_ptr<Checkpoint>> TakeCheckpoint() override {
+    return TakeRocksCheckpoint(*database_);
+  }
 
  private:
   const std::unique_ptr<RocksDatabase> database_;
@@ -103,17 +108,30 @@ class RocksStores final : public StoreFactory {
       : directory_(std::move(directory)), shared_(settings), merger_(settings) {}
 
   absl::StatusOr<std::unique_ptr<Store>> Open(CopyId copy, bool create) override {
-    auto database = std::make_unique<RocksDatabase>(shared_, directory_,
-                                                    std::to_string(static_cast<uint32_t>(copy)));
+    RIDGE_RETURN_IF_ERROR(StagingOf(copy).Settle());
+    auto database = std::make_unique<RocksDatabase>(shared_, directory_, NameOf(copy));
     RIDGE_RETURN_IF_ERROR(database->Open(create));
     return std::make_unique<RocksStore>(std::move(database), merger_);
   }
 
-  void Interrupt() override { merger_.Interrupt(); }
+  absl::StatusOr<std::unique_ptr<StoreImport>> Import(CopyId copy,
+                                                      std::vector<CheckpointFile> files) override {
+    return StartRocksImport(StagingOf(copy), std::move(files));
+  }
+  absl::Status Adopt(CopyId copy) override { return StagingOf(copy).Adopt(); }
+  absl::Status Remove(CopyId copy) override { return StagingOf(copy).Remove(); }
+
+  void Interrupt() override {
+    shared_.interrupted = true;
+    merger_.Interrupt();
+  }
 
  private:
+  static std::string NameOf(CopyId copy) { return std::to_string(static_cast<uint32_t>(copy)); }
+  RocksStaging StagingOf(CopyId copy) const { return {shared_, directory_, NameOf(copy)}; }
+
   const std::string directory_;
-  const RocksShared shared_;
+  RocksShared shared_;
   RocksMerger merger_;
 };
 

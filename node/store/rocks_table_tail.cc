@@ -22,8 +22,6 @@ namespace {
 constexpr size_t kFooterBytes = 53;
 constexpr size_t kExtentsBytes = 40;
 constexpr size_t kTrailerBytes = 5;
-// The properties and the directory take about 1 KiB together.
-constexpr size_t kTailBytes = 4096;
 
 using Entries = std::map<std::string, std::string_view>;
 
@@ -92,7 +90,7 @@ std::optional<TableMetadata> ReadTail(std::string_view tail, uint64_t start) {
 
 rocksdb::IOStatus CheckTableTail(const std::string& path, const rocksdb::FSRandomAccessFile& file,
                                  uint64_t file_bytes, TableMetadata& metadata) {
-  std::string buffer(std::min<uint64_t>(file_bytes, kTailBytes), '\0');
+  std::string buffer(std::min<uint64_t>(file_bytes, kTableTailBytes), '\0');
   const uint64_t start = file_bytes - buffer.size();
   rocksdb::Slice tail;
   rocksdb::IOStatus read = file.Read(start, buffer.size(), {}, &tail, buffer.data(), nullptr);

@@ -13,6 +13,8 @@ namespace ridge {
 
 // The version of RocksDB's table format that stores use, with XXH3 checksums.
 inline constexpr uint32_t kTableFormatVersion = 5;
+// So much of a table's end holds its properties and its directory, which take about 1 KiB together.
+inline constexpr size_t kTableTailBytes = 4096;
 
 // All that follows a table's rows, which is mostly its index and filter.
 struct TableMetadata {

@@ -126,7 +126,7 @@ class StoreFactory {
   virtual absl::Status Remove(CopyId copy) = 0;
 
   // For a stop. Ends all compaction, and from now on changes, waiting ones too, fail with
-  // Cancelled. Reads go on.
+  // Cancelled, and so may a verification. Reads go on.
   virtual void Interrupt() = 0;
 };
 
