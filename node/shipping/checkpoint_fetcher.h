@@ -43,7 +43,7 @@ class CheckpointFetcher {
     Instant due;                   // Of its next attempt.
     Download* download = nullptr;  // The attempt under way.
     int damaged = 0;               // Imports from this source that have failed Verify.
-    std::string trouble;           // Why the last attempt failed.
+    absl::Status trouble;          // Why the last attempt failed.
   };
 
   void StartDownloads();
