@@ -58,8 +58,8 @@ void SegmentLedger::NoteCut(CopyId copy, LogIndex index) {
 }
 
 void SegmentLedger::NoteReplaced(CopyId copy, LogIndex index) {
-  Copy& state = copies_[copy];
-  state.cut = state.floor = index;
+  NoteCut(copy, index);
+  GiveUp(copy, index);
   review_due_ = true;
 }
 
