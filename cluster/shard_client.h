@@ -3,6 +3,7 @@
 #include <absl/container/btree_map.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,9 +13,11 @@
 
 namespace ridge {
 
-// Takes requests to the primaries of their slots. A request that was certainly not run is tried
-// again until the timeout, and then gets -TRYAGAIN; a write whose outcome is unknown gets
-// -UNCERTAIN. Belongs to one loop, which does not run again once it is destroyed.
+// Takes requests to the primaries of their slots, and sends each again until it is answered. One
+// whose link breaks or whose shard gets another primary is in doubt: it keeps its id, by which the
+// shard finds its reply if it has run. At the timeout, a write that is in doubt or in flight gets
+// -UNCERTAIN, and any other request -TRYAGAIN. Belongs to one loop, which does not run again once
+// it is destroyed.
 //
 // Requests on one slot take effect in the order sent, provided that their sink sends them within
 // one call from the loop, and no more until they are all answered.
@@ -41,16 +44,18 @@ class ShardClient final : private WorkerChannel::Owner {
 
   void Send(RequestHeader header, Args args, ReplySink& sink, uint32_t tag) {
     const Ticket ticket{&sink, tag, true, ++last_sequence_, deadline_};
-    WorkerChannel& channel = *primaries_[ShardNumberOf(header.slot)];
-    if (!channel.Ready()) [[unlikely]] {
-      return Wait(ticket, header, args, nullptr);
+    ShardRoute& route = routes_[ShardNumberOf(header.slot)];
+    if (!route.primary->Ready()) [[unlikely]] {
+      return Wait(ticket, header, args);
     }
-    channel.Add(ticket, [&](Buffer& out) { AppendRequest(out, header, args); });
+    header.id = ++last_id_;
+    const auto encode = [args](Buffer& out, RequestHeader sent) { AppendRequest(out, sent, args); };
+    if (route.primary->Add(ticket, header, encode)) route.last_kept = last_id_;
   }
 
   // Like Send, but the request waits until `sink` has room. Its other requests on the slot do too.
   void SendLater(RequestHeader header, Args args, ReplySink& sink, uint32_t tag) {
-    Wait({&sink, tag, true, ++last_sequence_, deadline_}, header, args, nullptr);
+    Wait({&sink, tag, true, ++last_sequence_, deadline_}, header, args);
   }
   // A sink may have more room than it had.
   void RetrySoon() {
@@ -67,20 +72,43 @@ class ShardClient final : private WorkerChannel::Owner {
   void Tick();
 
  private:
+  struct ShardRoute {
+    WorkerChannel* primary = nullptr;
+    Epoch epoch{};
+    uint64_t last_kept = 0;  // No reply with a higher id is kept there.
+    uint64_t confirmed = 0;  // The last floor that was sent to this primary over this link.
+
+    bool CanConfirm() const {
+      return last_kept > 0 && confirmed <= last_kept && primary->welcomed();
+    }
+  };
   struct Waiting {
     Ticket ticket;
+    RequestHeader header;  // Replaces the one in `request`.
     std::string request;
-    WorkerChannel* only = nullptr;  // For Ask.
+    std::optional<Endpoint> only;  // For Ask.
     bool postponed = false;
     SinkRoom needs = SinkRoom::kSmall;
+
+    bool in_doubt() const { return header.Has(RequestHeader::kRetry); }
   };
 
-  WorkerChannel& ChannelTo(Endpoint endpoint);
-  void Wait(const Ticket& ticket, RequestHeader header, Args args, WorkerChannel* only);
+  void OpenChannels();
+  void Reroute();
+  void Confirm();
+
+  void Wait(const Ticket& ticket, RequestHeader header, Args args,
+            std::optional<Endpoint> only = std::nullopt);
+  void Prolong(Waiting& waiting, Instant now) const;
+  void EndPostponements();
+  WorkerChannel* ChannelFor(const Waiting& waiting) const;
   void Retry();
-  void OnUnanswered(const Ticket& ticket, std::string_view request,
+  void Resend(Waiting& waiting, WorkerChannel& channel, SinkRoom room, bool next);
+
+  void OnUnanswered(const Ticket& ticket, RequestHeader header, std::string_view request,
                     WorkerChannel::Fate fate) override;
   void OnChannelReady() override { retry_.Request(); }
+  void OnChannelLost(const WorkerChannel& channel) override;
 
   Caller caller_;
   const MemoryBudget& memory_;
@@ -88,12 +116,15 @@ class ShardClient final : private WorkerChannel::Owner {
   const Duration timeout_;
   Instant deadline_;
   uint64_t last_sequence_ = 0;
+  uint64_t last_id_ = 0;
   absl::btree_map<Endpoint, std::unique_ptr<WorkerChannel>> channels_;
   SlotIndex slots_;
-  std::vector<WorkerChannel*> primaries_;
+  std::vector<ShardRoute> routes_;  // By their numbers in `slots_`.
   std::vector<Waiting> waiting_;
   bool retry_posted_ = false;
   EndOfTurn retry_;
+  std::unique_ptr<Subscription> hurry_;
+  Instant hurry_until_;
 };
 
 }  // namespace ridge

@@ -1,67 +1,40 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <algorithm>
 #include <map>
 #include <memory>
-#include <vector>
 
 #include "cluster/outbound_link.h"
-#include "protocol/batch.h"
+#include "cluster/sent_batch.h"
 
 namespace ridge {
-
-// The memory that there is for a client's replies, from least to most.
-enum class SinkRoom : uint8_t {
-  kNone,
-  kSmall,   // For runs with RequestHeader::kSmallReplies.
-  kShared,  // For ordinary runs.
-  kLarge,   // Also for one request with RequestHeader::kLargeReply.
-};
-
-// Receives the replies to requests. It outlives them: each gets exactly one reply, in time.
-class ReplySink {
- public:
-  virtual ~ReplySink() = default;
-  // `reply` is RESP, valid during the call, which never comes from inside a call to send.
-  virtual void OnReply(uint32_t tag, std::string_view reply) = 0;
-  virtual SinkRoom room() const = 0;
-  // Its next reply is held up, and needs this much room. Called at every retry.
-  virtual void NeedRoom(SinkRoom needed) = 0;
-  // That room has not come in time.
-  virtual bool HasWaitedEnough() const = 0;
-  // False if this reply would only be kept until an earlier one comes.
-  virtual bool IsNext(uint32_t tag) const = 0;
-  // Nobody will read its replies.
-  virtual bool IsGone() const = 0;
-};
-
-// A request that has no reply yet.
-struct Ticket {
-  ReplySink* sink = nullptr;  // Null once it has one.
-  uint32_t tag = 0;
-  bool retry = true;      // False if it is meant for one worker, whatever the map says.
-  uint64_t sequence = 0;  // Rises with each request of a router.
-  Instant deadline;
-};
 
 // A router's requests to one worker. Those of one turn leave as one batch, which is kept until each
 // of them is answered.
 class WorkerChannel final : private OutboundLink::Handler {
  public:
+  // A link that has let requests down and is silent for this long is dialled anew: after a
+  // partition, TCP may wait for minutes before it tries again.
+  static constexpr Duration kMaxSilence{1000};
+
   enum class Fate {
-    kRefused,    // Not run.
-    kPostponed,  // Not run, to keep its sink's replies within bounds.
-    kLostRead,   // Unanswered, and running it again is safe.
-    kFailed,     // Unanswered, has changed nothing, and cannot be run again in its order.
-    kUncertain,  // Unanswered, and may have been applied.
+    kAgain,      // To be sent again.
+    kPostponed,  // The same, once its sink has room for replies.
+    kFailed,     // Has changed nothing, and cannot be run again in its time or its order.
+    kUncertain,  // May have been applied, and there is no asking.
   };
 
   class Owner {
    public:
     virtual ~Owner() = default;
-    // `request` is still encoded.
-    virtual void OnUnanswered(const Ticket& ticket, std::string_view request, Fate fate) = 0;
+    // `request` is still encoded. `header` replaces its own, and has kRetry if it is in doubt.
+    virtual void OnUnanswered(const Ticket& ticket, RequestHeader header, std::string_view request,
+                              Fate fate) = 0;
     virtual void OnChannelReady() = 0;
+    // After its requests have come back.
+    virtual void OnChannelLost(const WorkerChannel& channel) = 0;
   };
 
   WorkerChannel(const Caller& caller, Endpoint endpoint, const ReplyLimits& limits, Owner& owner);
@@ -71,59 +44,81 @@ class WorkerChannel final : private OutboundLink::Handler {
   bool Ready() { return open_ != nullptr || CanOpen(); }
   // The link is being made, and may soon be ready.
   bool Connecting() { return link_.Get() != nullptr; }
+  bool welcomed() const { return link_.welcomed(); }
 
-  // It is Ready. `encode` appends the request to the Buffer it is given.
+  // It is Ready. `encode` appends the request to a Buffer, with the header that it is given.
+  // Returns whether it has kKeep, which a read may yet get from a later write.
   template <typename Encode>
-  void Add(const Ticket& ticket, Encode encode) {
-    const bool starts_run = open_ == nullptr || open_->tickets.back().sink != ticket.sink;
-    if (starts_run) StartRun();
-    const size_t start = open_->requests.size();
+  bool Add(const Ticket& ticket, RequestHeader header, Encode encode) {
+    if (open_ == nullptr || open_->tickets.back().sink != ticket.sink) {
+      StartRun();
+      header.flags |= RequestHeader::kStartsRun;
+    }
+    const bool writes = header.Has(RequestHeader::kWrites);
+    if (writes && keeps_) {
+      header.flags |= RequestHeader::kKeep;
+      reads_before_writes_ |= run_reads_;
+    }
+    run_reads_ |= !writes;
     open_->tickets.push_back(ticket);
-    open_->starts.push_back(static_cast<uint32_t>(start));
+    open_->starts.push_back(static_cast<uint32_t>(open_->requests.size()));
     open_->first_deadline = std::min(open_->first_deadline, ticket.deadline);
-    encode(open_->requests);
-    char& flags = open_->requests.data()[start + offsetof(RequestHeader, flags)];
-    flags = starts_run ? flags | RequestHeader::kStartsRun : flags & ~RequestHeader::kStartsRun;
+    encode(open_->requests, header);
+    return header.Has(RequestHeader::kKeep);
   }
+  // Sends the open batch without waiting for the end of the turn.
+  void Flush();
 
-  // Gives up on the requests whose deadlines have passed.
-  void Expire(Instant now);
-  bool idle() const { return open_ == nullptr && sent_.empty(); }
+  // The caller has a new map, and flushed before it took that. Takes back the requests that were
+  // routed before their shard's present epoch began.
+  void MapChanged(absl::FunctionRef<Epoch(Slot)> epoch_of);
+  // Takes back every request.
+  void Close() { link_.Reset("it has left the map"); }
+  // Gives up on the requests whose deadlines have passed, and on a silent link.
+  void Tick(Instant now);
+
+  // Visits the requests with kKeep that have been sent and are unanswered.
+  void ForEachKept(absl::FunctionRef<void(RequestHeader)> visit) const;
+  // It is welcomed. `floors` are as in a kConfirm.
+  void Confirm(std::string_view floors);
 
  private:
-  struct Batch {
-    Buffer requests;
-    std::vector<Ticket> tickets;
-    std::vector<uint32_t> starts;
-    size_t unanswered = 0;
-    Instant first_deadline;
-
-    std::string_view RequestAt(size_t position) const;
-    bool WritesAt(size_t position) const;
-    Ticket Take(size_t position);
-  };
-  using Batches = std::map<uint64_t, std::unique_ptr<Batch>>;
+  using Batches = std::map<uint64_t, std::unique_ptr<SentBatch>>;
 
   bool CanOpen();
   void EndCongestion();
   void StartRun();
-  void Flush();
   Batches::iterator NextAfter(Batches::iterator batch);
+  void GiveBack(SentBatch& batch, size_t position, RequestHeader header, Fate fate);
+  void Refused(SentBatch& batch, const Answer& answer);
+  void TakeBack(SentBatch& batch, size_t position);
+  void Expire(Instant now);
 
-  void OnWelcome() override { owner_.OnChannelReady(); }
+  void OnWelcome() override;
   bool OnMessage(MessageType type, std::string_view body) override;
   void OnLost() override;
 
+  const Caller& caller_;
   const ReplyLimits& limits_;
   Owner& owner_;
   OutboundLink link_;
-  std::unique_ptr<Batch> open_;
-  std::unique_ptr<Batch> spare_;
+  bool in_process_ = false;
+  // False if the worker has the only copy and can die only together with the router.
+  bool keeps_ = true;
+
+  std::unique_ptr<SentBatch> open_;
+  bool run_reads_ = false;
+  bool reads_before_writes_ = false;  // In a run of the open batch.
+  std::unique_ptr<SentBatch> spare_;
   Batches sent_;
   uint64_t last_batch_id_ = 0;
   size_t usual_reply_bytes_ = 0;  // The mean of the latest replies.
   // Its backlog was too long. Remembered, since another thread may shorten it at any moment.
   bool congested_ = false;
+
+  bool heard_ = false;    // Since the last tick.
+  bool suspect_ = false;  // It has let a request down since it was last heard.
+  Instant silent_since_;  // While it owed an answer.
   EndOfTurn flush_;
 };
 

@@ -1,7 +1,5 @@
 #include "node/batch_run.h"
 
-#include "protocol/errors.h"
-
 namespace ridge {
 namespace {
 
@@ -13,14 +11,10 @@ bool IsReport(const CommandSpec& spec) {
   return &spec == report;
 }
 
-void AppendRefusal(Buffer& out, uint32_t position, Outcome outcome) {
-  EndAnswer(out, BeginAnswer(out), position, outcome);
-}
-
 }  // namespace
 
-bool BatchRun::Start(ReplyLimits limits, std::string_view requests) {
-  reply_memory_.router = limits;
+bool BatchRun::Start(std::string_view requests) {
+  reply_memory_.router = header_.limits;
   return RunAll(requests, nullptr);
 }
 
@@ -51,10 +45,11 @@ bool BatchRun::RunAll(std::string_view requests, const std::vector<Place>* place
     if (request.spec == nullptr) return false;
     request.words = words.size() - request.first_word;
     request.encoded = rest.substr(0, rest.size() - in.rest().size());
-    next.run += (request.header.flags & RequestHeader::kStartsRun) != 0 ? 1 : 0;
+    next.run += request.header.Has(RequestHeader::kStartsRun) ? 1 : 0;
     request.place = places != nullptr ? (*places)[next.position] : next;
     ++next.position;
-    request.shard = context_.shards[context_.slots.NumberOf(request.header.slot)];
+    request.copy = &context_.CopyOf(request.header.slot);
+    request.shard = request.copy->shard.get();
     const bool keyed = request.shard != nullptr && request.spec->keys.first == 1;
     request.key = keyed ? HashedKey(words[request.first_word + 1]) : HashedKey();
     request.table =
@@ -62,6 +57,7 @@ bool BatchRun::RunAll(std::string_view requests, const std::vector<Place>* place
     return true;
   };
   pinned_bytes_ = 0;
+  ++context_.run;
   reply_memory_.BeginPass(link_, /*first=*/places == nullptr);
   RunPrefetched<Request>(decode, [&](const Request& request) {
     --decoded_ahead;
@@ -78,19 +74,24 @@ void BatchRun::Run(const Request& request) {
   if (IsReport(*request.spec)) [[unlikely]] {
     return Report(request.place.position);
   }
-  if (std::exchange(run_, request.place.run) != run_) reply_memory_.BeginRun();
+  if (std::exchange(run_, request.place.run) != request.place.run) {
+    reply_memory_.BeginRun();
+    ++context_.run;
+  }
   const Args args(context_.words.data() + request.first_word, request.words);
   reply_memory_.BeginRequest(request.header);
   Detour detour = DetourFor(request);
-  if (detour == Detour::kNone) [[likely]] {
-    detour = Execute(request, args);
-  } else if (detour == Detour::kRefuse && request.shard != nullptr) {
-    const std::optional<std::string> error =
-        context_.intake.ErrorFor(*request.shard, request.spec->Has(kWrite), request.growth());
-    if (error) detour = Fail(request, *error);
+  KeptReplies::Past past{.never_ran = true};
+  if (request.header.Has(RequestHeader::kRetry)) [[unlikely]] {
+    past = LookUp(request);
+  }
+  if (past.never_ran) [[likely]] {
+    detour = RunOrFail(request, args, detour);
+  } else if (detour == Detour::kNone) {
+    detour = Repeat(request, past.reply);
   }
   if (detour != Detour::kNone) [[unlikely]] {
-    TakeDetour(request, args, detour);
+    TakeDetour(request, args, detour, past.never_ran);
   }
   if (context_.answers.size() >= kAnswerBytes) SendAnswers();
 }
@@ -109,11 +110,22 @@ Detour BatchRun::DetourFor(const Request& request) const {
     if (earlier != detours_.end()) return earlier->second;
   }
   if (reply_memory_.RunIsFull()) return Detour::kPostpone;
-  const Shard* shard = request.shard;
-  const bool available =
-      context_.taking_requests && shard != nullptr && shard->Serving() &&
-      (!request.spec->Has(kWrite) || context_.intake.Takes(*shard, request.growth()));
-  return available ? Detour::kNone : Detour::kRefuse;
+  return Serves(request) ? Detour::kNone : Detour::kRefuse;
+}
+
+// `detour` is DetourFor's.
+Detour BatchRun::RunOrFail(const Request& request, Args args, Detour detour) {
+  const bool writes = request.spec->Has(kWrite);
+  if (detour == Detour::kNone) [[likely]] {
+    if (!writes || context_.intake.Takes(*request.shard, request.growth())) [[likely]] {
+      return Execute(request, args);
+    }
+    detour = Detour::kRefuse;
+  }
+  if (detour != Detour::kRefuse || request.shard == nullptr) return detour;
+  const std::optional<std::string> error =
+      context_.intake.ErrorFor(*request.shard, writes, request.growth());
+  return error ? Fail(request, *error) : detour;
 }
 
 Detour BatchRun::Execute(const Request& request, Args args) {
@@ -129,11 +141,16 @@ Detour BatchRun::Execute(const Request& request, Args args) {
   const ShardHandler handler = FindShardHandler(request.header.command);
   handler != nullptr ? handler(call) : call.Fail("ERR the command does not run on a shard");
 
-  const LogIndex newest = shard.keyspace().newest();
-  const bool waits = attempt.must_wait() && newest > shard.committed();
+  Keyspace& keyspace = shard.keyspace();
+  const bool writes = request.spec->Has(kWrite);
+  const bool keeps = request.header.Has(RequestHeader::kKeep);
+  bool waits =
+      keyspace.newest() > shard.committed() && (attempt.must_wait() || FollowsHeld(request));
   Detour detour = reply_memory_.TakeDetour();
   // Held answers would pile up for as long as the shard cannot commit.
-  if (waits && !request.spec->Has(kWrite) && !context_.intake.Commits(shard)) [[unlikely]] {
+  if (waits && !writes &&
+      !(keeps ? context_.intake.Takes(shard, /*growth=*/0) : context_.intake.Commits(shard)))
+      [[unlikely]] {
     detour = Detour::kRefuse;
   }
   if (attempt.doomed() || detour != Detour::kNone) [[unlikely]] {
@@ -142,71 +159,31 @@ Detour BatchRun::Execute(const Request& request, Args args) {
   }
   context_.intake.Took(attempt.Keep());
 
+  if (keeps) {
+    const std::string_view reply = answers.view().substr(start + Answer::kHeaderBytes);
+    if (writes || waits || MustKeepRead(request, reply.size())) {
+      keyspace.KeepReply(header_.router, request.header.id, reply);
+      context_.intake.Took(reply.size());
+      waits = true;
+    }
+  }
+  Finish(request, start, waits);
+  return Detour::kNone;
+}
+
+// Ends the answer at `start`. If it `waits`, it is held until the shard's newest entry commits.
+void BatchRun::Finish(const Request& request, size_t start, bool waits) {
+  Buffer& answers = context_.answers;
   EndAnswer(answers, start, request.place.position, Outcome::kReply);
   const size_t size = answers.size() - start;
   reply_memory_.Answered(size);
-  if (waits) {
-    held_.push_back({&shard, newest, held_answers_.size(), size});
-    held_answers_.Append(answers.view().substr(start));
-    answers.Truncate(start);
-    shard.Await(serial_);
-  }
-  return Detour::kNone;
-}
-
-// Undoes the attempt, and decides what becomes of its request.
-Detour BatchRun::Unfinished(const Request& request, Detour detour) {
-  ColdNeeds needs = context_.attempt.Undo();
-  if (detour == Detour::kRefuse || detour == Detour::kPostpone) return detour;
-  if (loaded_ != nullptr && !needs.empty()) {
-    const absl::Status status = loaded_->StatusOf(*request.shard);
-    if (!status.ok()) return Fail(request, StoreError(*request.shard, status));
-    if (const size_t limit = reply_memory_.max_bytes(); needs.found_bytes > limit) {
-      return Fail(request, TooLargeForMemory("data that the command opens", limit));
-    }
-  }
-  reply_memory_.Parked();
-  Want(request, std::move(needs));
-  return Detour::kPark;
-}
-
-Detour BatchRun::Fail(const Request& request, std::string_view error) {
-  const size_t start = BeginAnswer(context_.answers);
-  ReplyWriter(context_.answers, request.header.resp()).Error(error);
-  EndAnswer(context_.answers, start, request.place.position, Outcome::kReply);
-  return Detour::kNone;
-}
-
-void BatchRun::Want(const Request& request, ColdNeeds needs) {
-  pins_.Add(request.shard->keyspace().pins(), needs.opened);
-  pinned_bytes_ += needs.found_bytes;
-  wanted_.Add(*request.shard, request.place.position, std::move(needs));
-}
-
-void BatchRun::TakeDetour(const Request& request, Args args, Detour detour) {
-  const bool first = detours_.try_emplace({request.place.run, request.header.slot}, detour).second;
-  if (detour != Detour::kPark) {
-    const Outcome outcome = detour == Detour::kRefuse ? Outcome::kUnavailable : Outcome::kPostponed;
-    return AppendRefusal(refusals_, request.place.position, outcome);
-  }
-  parked_.push_back(request.place);
-  parked_requests_.Append(request.encoded);
-  if (first || pinned_bytes_ > context_.worker.transit_share()) return;
-  // It waits behind another request. Loading its keys now saves it a round of its own.
-  Attempt& attempt = context_.attempt;
-  attempt.Begin(request.shard->keyspace(), request.header.database, context_.wall_time);
-  if (loaded_ != nullptr) attempt.MarkRetry();
-  const KeyPositions keys = request.spec->KeysIn(args);
-  for (size_t at = keys.first; at < keys.end; at += keys.step) attempt.Open(args[at]);
-  Want(request, attempt.Undo());
-}
-
-void BatchRun::Withdraw() {
-  for (const Place place : std::exchange(parked_, {})) {
-    AppendRefusal(context_.answers, place.position, Outcome::kUnavailable);
-  }
-  parked_requests_ = Buffer();
-  SendAnswers();
+  Shard& shard = *request.shard;
+  if (!waits || shard.keyspace().newest() <= shard.committed()) return;
+  held_.push_back({&shard, shard.keyspace().newest(), held_answers_.size(), size});
+  held_answers_.Append(answers.view().substr(start));
+  answers.Truncate(start);
+  shard.Await(serial_);
+  request.copy->held_in_run = context_.run;
 }
 
 void BatchRun::Release() {
@@ -219,10 +196,14 @@ void BatchRun::Release() {
   SendAnswers();
 }
 
+void BatchRun::Abandon(const Shard& shard) {
+  std::erase_if(held_, [&](const Held& held) { return held.shard == &shard; });
+}
+
 void BatchRun::SendAnswers() {
   if (context_.answers.empty()) return;
   link_.Send(MessageType::kReplies, [this](Buffer& out) {
-    AppendVarints(out, batch_id_);
+    AppendVarints(out, header_.id);
     out.Append(context_.answers.view());
   });
   context_.answers.Clear();

@@ -2,36 +2,16 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <functional>
+#include <optional>
 #include <vector>
 
-#include "cluster/slot_index.h"
-#include "cluster/worker_report.h"
+#include "node/batch_context.h"
 #include "node/cold_load.h"
-#include "node/intake.h"
 #include "node/reply_memory.h"
 #include "protocol/batch.h"
 #include "protocol/link.h"
 
 namespace ridge {
-
-// What the batches of one worker share.
-struct BatchContext {
-  const WorkerContext& worker;
-  Intake& intake;
-  CacheKeeper& cache;
-  SlotIndex slots;
-  std::vector<Shard*> shards;  // By their numbers in `slots`; null where it has no copy.
-  std::function<WorkerReport()> report;
-  UnixMs wall_time = 0;
-  bool taking_requests = true;
-  int64_t claimed_reply_bytes = 0;
-
-  // Scratch, to spare each batch the allocations.
-  Attempt attempt;
-  std::vector<std::string_view> words;
-  Buffer answers;
-};
 
 // One batch, from its arrival to its last answer. Each request runs as an attempt, and is then
 // answered at once, or held until what it wrote or saw commits, or parked until its cold keys load
@@ -39,15 +19,15 @@ struct BatchContext {
 class BatchRun {
  public:
   // Shards wake it by `serial`. `link` outlives it.
-  BatchRun(BatchContext& context, uint64_t serial, Link& link, uint64_t batch_id)
+  BatchRun(BatchContext& context, uint64_t serial, Link& link, const BatchHeader& header)
       : context_(context),
         serial_(serial),
         link_(link),
-        batch_id_(batch_id),
+        header_(header),
         reply_memory_(context.worker, context.claimed_reply_bytes) {}
 
   // Returns false if the requests are malformed.
-  bool Start(ReplyLimits limits, std::string_view requests);
+  bool Start(std::string_view requests);
   // What the parked requests need. The caller reads it and gives it to Resume.
   ColdLoad TakeLoad() { return std::exchange(wanted_, {}); }
   void Resume(ColdLoad& loaded);
@@ -55,10 +35,12 @@ class BatchRun {
   void Withdraw();
   // Sends the held answers that have committed.
   void Release();
+  // Drops the answers that are held for `shard`.
+  void Abandon(const Shard& shard);
 
   bool finished() const { return held_.empty() && parked_.empty(); }
   bool has_parked() const { return !parked_.empty(); }
-  uint64_t batch_id() const { return batch_id_; }
+  uint64_t batch_id() const { return header_.id; }
   const Link& link() const { return link_; }
 
  private:
@@ -66,6 +48,7 @@ class BatchRun {
   struct Place {
     uint32_t position = 0;
     uint32_t run = 0;
+    bool follows_held = false;  // As found in an earlier pass.
   };
   struct Request {
     Place place;
@@ -73,6 +56,7 @@ class BatchRun {
     const CommandSpec* spec;
     std::string_view encoded;
     size_t first_word, words;
+    BatchContext::Copy* copy;
     Shard* shard;
     HashedKey key;
     const RecordTable* table;
@@ -80,7 +64,7 @@ class BatchRun {
     size_t growth() const { return spec->Has(kDenyOom) ? encoded.size() : 0; }
   };
   struct Held {
-    const Shard* shard;
+    const Shard* shard;  // It leads, or else Abandon has been called.
     LogIndex index;
     size_t start, size;  // In `held_answers_`.
   };
@@ -88,18 +72,36 @@ class BatchRun {
   bool RunAll(std::string_view requests, const std::vector<Place>* places);
   void Run(const Request& request);
   void Report(uint32_t position);
+  bool Serves(const Request& request) const {
+    return request.shard != nullptr && context_.Serves(*request.shard) &&
+           Epoch{header_.last_epoch} >= request.shard->config().epoch;
+  }
+  // The write that it follows may be lost and run again, so its answer must not leave first.
+  bool FollowsHeld(const Request& request) const {
+    return request.copy->held_in_run == context_.run || request.place.follows_held ||
+           request.header.Has(RequestHeader::kFollowsHeld);
+  }
   Detour DetourFor(const Request& request) const;
+  Detour RunOrFail(const Request& request, Args args, Detour detour);
   Detour Execute(const Request& request, Args args);
+  void Finish(const Request& request, size_t start, bool waits);
+  void SendAnswers();
+
+  KeptReplies::Past LookUp(const Request& request) const;
+  Detour Repeat(const Request& request, std::optional<std::string_view> reply);
+  bool MustKeepRead(const Request& request, size_t reply_bytes);
+
   Detour Unfinished(const Request& request, Detour detour);
   Detour Fail(const Request& request, std::string_view error);
+  void AnswerError(const Request& request, std::string_view error);
   void Want(const Request& request, ColdNeeds needs);
-  void TakeDetour(const Request& request, Args args, Detour detour);
-  void SendAnswers();
+  bool DivertRest(const Request& request, Detour detour);
+  void TakeDetour(const Request& request, Args args, Detour detour, bool never_ran);
 
   BatchContext& context_;
   const uint64_t serial_;
   Link& link_;
-  const uint64_t batch_id_;
+  const BatchHeader header_;
 
   std::vector<Held> held_;
   Buffer held_answers_;

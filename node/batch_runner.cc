@@ -13,26 +13,35 @@ BatchRunner::BatchRunner(const WorkerContext& context, Intake& intake, CacheKeep
 
 void BatchRunner::MapChanged(const ShardMap& map, const Shards& shards) {
   shared_.slots = SlotIndex(map);
-  shared_.shards.assign(map.shards.size(), nullptr);
-  for (const auto& shard : shards) {
-    shared_.shards[shared_.slots.NumberOf(shard->config().slots.first)] = shard.get();
+  const auto before =
+      std::exchange(shared_.copies, std::vector<BatchContext::Copy>(map.shards.size()));
+  for (const auto& shard : shards) shared_.CopyOf(shard->config().slots.first).shard = shard;
+  for (const auto& [shard, held_in_run] : before) {
+    if (shard && shared_.CopyOf(shard->config().slots.first).shard != shard) Deposed(*shard);
   }
+}
+
+void BatchRunner::Deposed(const Shard& shard) {
+  absl::erase_if(runs_, [&](const auto& run) {
+    run.second->Abandon(shard);
+    return run.second->finished();
+  });
 }
 
 bool BatchRunner::Receive(Link& link, std::string_view batch) {
   Decoder in(batch);
-  const uint64_t batch_id = in.Varint();
-  const ReplyLimits limits = ReplyLimits::Read(in);
+  const BatchHeader header = BatchHeader::Read(in);
   const uint64_t serial = ++last_serial_;
   const auto run =
-      runs_.emplace(serial, std::make_unique<BatchRun>(shared_, serial, link, batch_id)).first;
+      runs_.emplace(serial, std::make_unique<BatchRun>(shared_, serial, link, header)).first;
   BeforePass();
-  if (!in.ok() || !run->second->Start(limits, in.rest())) return false;
+  if (!in.ok() || !run->second->Start(in.rest())) return false;
   AfterPass(run);
   return true;
 }
 
 void BatchRunner::BeforePass() {
+  shared_.now = context_.loop.clock().Now();
   shared_.wall_time = context_.loop.clock().WallTime();
   shared_.intake.Refresh();
 }
@@ -68,6 +77,23 @@ bool BatchRunner::Withdraw(const Link& link, std::string_view batch_id) {
   if (run != runs_.end()) {
     run->second->Withdraw();
     AfterPass(run);
+  }
+  return in.ok();
+}
+
+bool BatchRunner::Confirm(std::string_view floors) {
+  BeforePass();
+  Decoder in(floors);
+  const auto router = in.Fixed<uint64_t>();
+  while (!in.empty()) {
+    const uint64_t slot = in.Varint();
+    const uint64_t floor = in.Varint();
+    if (!in.ok() || slot >= kSlots) return false;
+    Shard* shard = shared_.CopyOf(slot).shard.get();
+    if (shard == nullptr) continue;
+    const bool may_log = shared_.Serves(*shard) && shared_.intake.Takes(*shard, /*growth=*/0);
+    shard->keyspace().Confirm(router, floor, may_log);
+    if (may_log) shard->NoteEffects();
   }
   return in.ok();
 }

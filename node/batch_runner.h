@@ -17,12 +17,18 @@ class BatchRunner {
   BatchRunner(const WorkerContext& context, Intake& intake, CacheKeeper& cache,
               std::function<WorkerReport()> report);
 
-  // Called before the first batch.
+  // Called before the first batch, and whenever the map or the worker's shards change. It holds a
+  // share in each until the next call. One that has gone counts as deposed.
   void MapChanged(const ShardMap& map, const Shards& shards);
+  // `shard` will not serve in its epoch again. The answers held for it are dropped, since its
+  // indexes may commit with other contents; routers take their requests back when they learn of
+  // the next epoch. Not called during a pass.
+  void Deposed(const Shard& shard);
 
   // Answers go to `link`. Returns false if the batch is malformed.
   bool Receive(Link& link, std::string_view batch);
   bool Withdraw(const Link& link, std::string_view batch_id);
+  bool Confirm(std::string_view floors);
   // Its batches get no more answers, and what they have parked never runs.
   void LinkClosed(const Link& link);
   void Wake(uint64_t serial);

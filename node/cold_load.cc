@@ -9,7 +9,7 @@ namespace ridge {
 // A part keeps the oldest view that it is given.
 ColdLoad::Part& ColdLoad::PartFor(Shard& shard, StoreView view) {
   const auto [found, added] = part_of_.try_emplace(&shard, parts_.size());
-  if (added) parts_.push_back({&shard, shard.keyspace().slots(), view});
+  if (added) parts_.push_back({shard.shared_from_this(), shard.keyspace().slots(), view});
   return parts_[found->second];
 }
 

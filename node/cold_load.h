@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <memory>
 #include <vector>
 
 #include "node/shard.h"
@@ -9,7 +10,8 @@
 namespace ridge {
 
 // What some commands found cold, on its way from the stores to the hot tier. It is filled on the
-// worker, read on load threads, and installed back on the worker.
+// worker, read on load threads, and installed back on the worker. Each part belongs to the
+// Shard object that it was read from, so none reaches a shard that has replaced that one.
 class ColdLoad {
  public:
   bool empty() const { return parts_.empty(); }
@@ -36,7 +38,7 @@ class ColdLoad {
 
  private:
   struct Part {
-    Shard* shard;
+    std::shared_ptr<Shard> shard;
     SlotRange slots;
     StoreView view;
     std::vector<ColdKey> wanted;

@@ -37,8 +37,10 @@ void ColdLoader::Start(std::vector<uint64_t> waiters, ColdLoad load) {
       shared->load.Read(share, room);
       if (--shared->shares_left > 0) return;
       context_.loop.Post([this, shared] {
-        keys_in_flight_ -= shared->load.keys_wanted();
-        for (const uint64_t waiter : shared->waiters) done_(waiter, shared->load);
+        // Its shares in shards end here, and not on whichever thread lets go of `shared` last.
+        ColdLoad loaded = std::move(shared->load);
+        keys_in_flight_ -= loaded.keys_wanted();
+        for (const uint64_t waiter : shared->waiters) done_(waiter, loaded);
         if (keys_in_flight_ < kEnoughKeys) StartGathered();
       });
     });

@@ -52,7 +52,7 @@ class ReplyMemory final : public CallLimits {
   bool AdmitReply(size_t bytes) override;
 
  private:
-  bool Has(uint8_t flag) const { return (flags_ & flag) != 0; }
+  bool Has(uint16_t flag) const { return (flags_ & flag) != 0; }
   void Use(size_t bytes) {
     left_ -= static_cast<int64_t>(bytes);
     promised_earlier_ -= static_cast<int64_t>(bytes);
@@ -71,7 +71,7 @@ class ReplyMemory final : public CallLimits {
 
   // For one request.
   size_t admitted_ = 0;
-  uint8_t flags_ = 0;
+  uint16_t flags_ = 0;
   Detour detour_ = Detour::kNone;
 };
 

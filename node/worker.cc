@@ -59,6 +59,7 @@ void Worker::Wake(uint64_t waiter) {
 bool Worker::OnMessage(Link& link, NodeId from, MessageType type, std::string_view body) {
   if (type == MessageType::kBatch) return batches_.Receive(link, body);
   if (type == MessageType::kWithdraw) return batches_.Withdraw(link, body);
+  if (type == MessageType::kConfirm) return batches_.Confirm(body);
   return type == MessageType::kReplication && ReceiveReplication(from, body);
 }
 

@@ -60,6 +60,7 @@ class Link final : private Stream::Handler {
 
   void PauseReading(bool paused) { stream_->PauseReading(paused); }
 
+  bool in_process() const { return stream_->in_process(); }
   size_t backlog() const { return stream_->backlog(); }
   // With what this turn has sent.
   size_t unsent() const { return backlog() + out_.size(); }

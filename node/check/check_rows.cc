@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "node/check/check_deadlines.h"
 #include "node/check/check_pages.h"
+#include "node/keyspace/kept_replies.h"
 #include "node/store/rows.h"
 #include "protocol/limits.h"
 
@@ -69,6 +70,7 @@ class RowCheck {
       last_generation_ = Decoder(value).Varint();
       return IsVarints(value, 1);
     }
+    if (key == rows::kKeptRepliesKey) return KeptReplies::Decode(value).has_value();
     rows::KeyParts row(key);
     if (!row.rest.ok() || row.slot >= kSlots || row.database >= kDatabases) return false;
     if (!slots_.Contains(row.slot)) {

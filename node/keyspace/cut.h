@@ -51,6 +51,7 @@ struct Cut {
   UnixMs clock = 0;
   uint64_t last_generation = 0;
   std::vector<FrozenDatabase> databases;  // By rising number.
+  std::string kept_replies;               // Encoded.
 };
 
 // What a copy needs from its store to start.
@@ -59,6 +60,7 @@ struct StoredState {
   UnixMs clock = 0;
   uint64_t last_generation = 0;
   std::array<std::vector<KeyCount>, kDatabases> counts;  // By slot; empty for an empty database.
+  std::string kept_replies;                              // Encoded, and well-formed.
 };
 
 }  // namespace ridge

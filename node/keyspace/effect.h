@@ -2,9 +2,12 @@
 
 // What the log carries in place of commands. An effect is applied without reading anything.
 //
-//   effect = kind:u8 details:u8 [write]        details = database | existed<<4 | had_deadline<<5
-//   write  = type:u8 key:string value:string             | has_deadline<<6
-//            [old deadline:varint] [new deadline:varint]
+//   effect = kind:u8 details:u8 [write | router | reply]
+//   write  = type:u8 key:string value:string [old deadline:varint] [new deadline:varint]
+//   router = router:u64 floor:varint
+//   reply  = id_above_floor:varint reply:string
+//
+//   details = database | existed<<4 | had_deadline<<5 | has_deadline<<6
 
 #include <cstdint>
 #include <string_view>
@@ -28,6 +31,8 @@ struct Effect {
     kFlush = 2,      // `database` is emptied.
     kTick = 3,       // Nothing, but the entry's time is logged: what has expired by then stays so.
     kWritePage = 4,  // As kWrite, where `key` is a PageName.
+    kRouter = 5,     // `router` needs no reply below `floor`. The replies that follow are its.
+    kReply = 6,      // `reply` is kept for request `id`.
   };
 
   Kind kind = Kind::kTick;
@@ -35,7 +40,12 @@ struct Effect {
   std::string_view key;
   Presence before;
   Value after;
+  uint64_t router = 0;
+  uint64_t floor = 0;
+  uint64_t id = 0;
+  std::string_view reply;
 
+  bool is_about_replies() const { return kind == Kind::kRouter || kind == Kind::kReply; }
   bool is_page() const { return kind == Kind::kWritePage; }
   bool is_write() const { return kind == Kind::kWrite || is_page(); }
 };
@@ -44,6 +54,7 @@ namespace effect_details {
 inline constexpr int kDatabaseMask = 15, kExisted = 16, kHadDeadline = 32, kHasDeadline = 64;
 }
 
+// It is not about replies.
 inline void AppendEffect(Buffer& out, const Effect& effect) {
   const bool had_deadline = effect.before.deadline != kNoDeadline;
   const bool has_deadline = effect.after.deadline != kNoDeadline;
@@ -61,7 +72,22 @@ inline void AppendEffect(Buffer& out, const Effect& effect) {
   out.Commit(at);
 }
 
-// False at the end, and on malformed bytes, which fail `in`. The effect points into them.
+inline void AppendRouterEffect(Buffer& out, uint64_t router, uint64_t floor) {
+  char* at = out.Reserve(2 + sizeof router + kMaxVarintBytes);
+  *at++ = static_cast<char>(Effect::Kind::kRouter);
+  *at++ = 0;
+  out.Commit(PutVarint(PutFixed(at, router), floor));
+}
+
+inline void AppendReplyEffect(Buffer& out, uint64_t id_above_floor, std::string_view reply) {
+  char* at = out.Reserve(2 + 2 * kMaxVarintBytes + reply.size());
+  *at++ = static_cast<char>(Effect::Kind::kReply);
+  *at++ = 0;
+  out.Commit(PutString(PutVarint(at, id_above_floor), reply));
+}
+
+// False at the end, and on malformed bytes, which fail `in`. The effect points into them. One
+// object reads all of an entry, since a reply takes its router from an earlier effect.
 inline bool ReadEffect(Decoder& in, Effect& effect) {
   if (in.empty()) return false;
   effect.kind = in.Fixed<Effect::Kind>();
@@ -81,6 +107,14 @@ inline bool ReadEffect(Decoder& in, Effect& effect) {
         (effect.is_page() && effect.key.size() != PageName::kBytes)) {
       in.Fail();
     }
+  } else if (effect.kind == Effect::Kind::kReply) {
+    effect.id = effect.floor + in.Varint();
+    effect.reply = in.String();
+    if (effect.router == 0 || effect.id < effect.floor) in.Fail();
+  } else if (effect.kind == Effect::Kind::kRouter) {
+    effect.router = in.Fixed<uint64_t>();
+    effect.floor = in.Varint();
+    if (effect.router == 0) in.Fail();
   } else if (effect.kind != Effect::Kind::kFlush && effect.kind != Effect::Kind::kTick) {
     in.Fail();
   }

@@ -12,6 +12,9 @@ Keyspace::Keyspace(SlotRange slots, StoredState stored)
       committed_(executed_),
       clock_(stored.clock),
       last_generation_(stored.last_generation) {
+  std::optional<KeptReplies> kept = KeptReplies::Decode(stored.kept_replies);
+  RIDGE_CHECK(kept.has_value());
+  kept_ = *std::move(kept);
   for (int number = 0; number < kDatabases; ++number) {
     if (stored.counts[number].empty()) continue;
     databases_[number] = std::make_shared<Database>(slots, std::move(stored.counts[number]));
@@ -23,7 +26,7 @@ KeyCount Keyspace::Count(int database) const {
 }
 
 CacheUsage Keyspace::usage() const {
-  CacheUsage total;
+  CacheUsage total{.held = kept_.bytes()};
   for (const auto& each : databases_) {
     if (each) total += each->usage();
   }
@@ -68,6 +71,7 @@ std::string Keyspace::Seal() {
   constexpr size_t kKeepBytes = size_t{32} << 10;
   std::string effects(open_effects_.view());
   open_effects_.Clear(kKeepBytes);
+  kept_.EndEntry();
   ++executed_;
   return effects;
 }
@@ -86,9 +90,14 @@ void Keyspace::Apply(LogIndex index, UnixMs time, std::string_view effects) {
     const RecordTable* table;
   };
   Decoder in(effects);
+  Effect next;
   RunPrefetched<Item>(
       [&](Item& item) {
-        if (!ReadEffect(in, item.effect)) return false;
+        for (;; kept_.Apply(next, time)) {
+          if (!ReadEffect(in, next)) return false;
+          if (!next.is_about_replies()) break;
+        }
+        item.effect = next;
         item.key = HashedKey(item.effect.key, item.effect.is_page());
         item.table = &database(item.effect.database).table();
         return true;
@@ -108,6 +117,7 @@ void Keyspace::Apply(LogIndex index, UnixMs time, std::string_view effects) {
         }
       });
   RIDGE_CHECK(in.ok());
+  kept_.EndEntry();
   executed_ = index;
   clock_ = std::max(clock_, time);
 }
@@ -116,6 +126,8 @@ Cut Keyspace::Freeze(LogPosition position) {
   RIDGE_CHECK(position.index == executed_ && open_effects_.empty());
   Cut cut{
       .slots = slots_, .position = position, .clock = clock_, .last_generation = last_generation_};
+  kept_.ForgetIdle(clock_);
+  cut.kept_replies = kept_.Encode();
   for (int number = 0; number < kDatabases; ++number) {
     if (!databases_[number] || !databases_[number]->NeedsCut()) continue;
     FrozenDatabase& frozen = cut.databases.emplace_back(databases_[number]->Freeze());

@@ -8,6 +8,7 @@
 #include "base/buffer.h"
 #include "node/keyspace/cold_needs.h"
 #include "node/keyspace/database.h"
+#include "node/keyspace/kept_replies.h"
 #include "node/keyspace/scan_handles.h"
 
 namespace ridge {
@@ -44,6 +45,17 @@ class Keyspace {
   StoreView view() const { return view_; }
   size_t Install(StoreView view, bool pinned, const std::vector<StoredKey>& keys);
   PinCounts& pins() { return pins_; }
+
+  const KeptReplies& kept() const { return kept_; }
+  // Follows the attempt that made `reply`, and adds it to the open entry.
+  void KeepReply(uint64_t router, uint64_t id, std::string_view reply) {
+    kept_.Keep(router, id, reply, clock_, open_effects_);
+  }
+  // Drops the router's replies below `floor`. The backups hear of that with its next reply, or, if
+  // it comes to much and this copy `may_log`, through the open entry.
+  void Confirm(uint64_t router, uint64_t floor, bool may_log) {
+    if (kept_.Confirm(router, floor) && may_log) kept_.LogFloor(router, open_effects_);
+  }
 
   // The open entry.
   size_t open_bytes() const { return open_effects_.size(); }
@@ -82,6 +94,7 @@ class Keyspace {
   uint64_t last_generation_;
   StoreView view_;
   PinCounts pins_;
+  KeptReplies kept_;
 };
 
 }  // namespace ridge

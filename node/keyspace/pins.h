@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <cstdint>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -17,7 +18,10 @@ using PinCounts = absl::flat_hash_map<uint64_t, uint32_t>;
 class Pins {
  public:
   Pins() = default;
-  Pins(Pins&& other) noexcept { held_.swap(other.held_); }
+  Pins(Pins&& other) noexcept {
+    held_.swap(other.held_);
+    owners_.swap(other.owners_);
+  }
   ~Pins() {
     for (const auto& [counts, hash] : held_) {
       const auto pinned = counts->find(hash);
@@ -27,8 +31,10 @@ class Pins {
     }
   }
 
-  // `counts` outlives this.
-  void Add(PinCounts& counts, const std::vector<uint64_t>& hashes) {
+  // `counts` outlives this, or lives as long as `owner`.
+  void Add(PinCounts& counts, const std::vector<uint64_t>& hashes,
+           std::shared_ptr<const void> owner = nullptr) {
+    if (owners_.empty() || owners_.back() != owner) owners_.push_back(std::move(owner));
     for (const uint64_t hash : hashes) {
       ++counts[hash];
       held_.emplace_back(&counts, hash);
@@ -37,6 +43,7 @@ class Pins {
 
  private:
   std::vector<std::pair<PinCounts*, uint64_t>> held_;
+  std::vector<std::shared_ptr<const void>> owners_;
 };
 
 }  // namespace ridge

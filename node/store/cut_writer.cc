@@ -156,10 +156,11 @@ void WriteRecords(std::span<const SortKey> records, Store::Writer& writer) {
   }
 }
 
-void WritePosition(const Cut& cut, Store::Writer& writer) {
+void WriteShardState(const Cut& cut, Store::Writer& writer) {
   Buffer value;
   AppendVarints(value, cut.last_generation);
   writer.Put(rows::kGenerationKey, value.view());
+  writer.Put(rows::kKeptRepliesKey, cut.kept_replies);
   value.Clear();
   AppendVarints(value, cut.position.epoch, cut.position.index, cut.clock);
   writer.Put(rows::kPositionKey, value.view());
@@ -177,7 +178,7 @@ absl::Status WriteCut(const Cut& cut, Store& store) {
   WriteRecords(pages, *writer);
   WriteCounts(cut, *writer);
   WriteDeadlines(cut, keys, *writer);
-  WritePosition(cut, *writer);
+  WriteShardState(cut, *writer);
   WriteRecords(keys, *writer);
   return writer->Commit();
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "node/keyspace/kept_replies.h"
 #include "node/store/rows.h"
 
 namespace ridge {
@@ -39,11 +40,14 @@ std::vector<WantedRow> InReadingOrder(std::vector<ColdKey>& keys, Buffer& memory
 absl::StatusOr<StoredState> ReadStoredState(Store& store, SlotRange slots) {
   StoredState state;
   bool well_formed = true;
-  const std::array names{rows::kGenerationKey, rows::kPositionKey};
+  const std::array names{rows::kGenerationKey, rows::kKeptRepliesKey, rows::kPositionKey};
   RIDGE_RETURN_IF_ERROR(store.Get(names, [&](size_t at, std::string_view row) {
     Decoder in(row);
     if (names[at] == rows::kGenerationKey) {
       state.last_generation = in.Varint();
+    } else if (names[at] == rows::kKeptRepliesKey) {
+      state.kept_replies = row;
+      if (!KeptReplies::Decode(row)) in.Fail();
     } else {
       state.position = {in.Varint<Epoch>(), in.Varint()};
       state.clock = in.Varint<UnixMs>();

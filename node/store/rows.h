@@ -1,13 +1,14 @@
 #pragma once
 
 // What the rows of a store mean. Numbers in keys are big-endian, so that byte order is their order,
-// and every row but the two without a slot starts with (kind, slot), so that a shard can be
+// and every row but the three without a slot starts with (kind, slot), so that a shard can be
 // divided.
 //
 //   'b' slot:u16 database:u8 generation:u64 number:u32   a page's bytes
 //   'c' slot:u16 database:u8                    keys:varint with_deadline:varint
 //   'd' slot:u16 database:u8 deadline:u64 key   (empty)
 //   'g'                                         last_generation:varint
+//   'k'                                         kept replies, as KeptReplies encodes them
 //   'p'                                         epoch:varint index:varint clock:varint
 //   'r' slot:u16 database:u8 key                type:u8 deadline:varint bytes
 
@@ -26,6 +27,7 @@ namespace ridge::rows {
 enum class Kind : char { kPage = 'b', kCount = 'c', kDeadline = 'd', kRecord = 'r' };
 
 inline constexpr std::string_view kGenerationKey = "g";
+inline constexpr std::string_view kKeptRepliesKey = "k";
 inline constexpr std::string_view kPositionKey = "p";
 inline constexpr size_t kPrefixBytes = 4;
 

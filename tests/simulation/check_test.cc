@@ -168,6 +168,7 @@ TEST_CASE_METHOD(Stopped, "a check names rows that are malformed or disagree") {
   const auto [added, finding] = GENERATE(table<Rows, std::string>({
       {{{"x\n\xfe", ""}}, R"(row "x\n\xfe" is malformed)"},
       {{{kRecord, Varints(5, 0)}, {kCount, Varints(1, 0)}}, "k\" is malformed"},
+      {{{std::string(rows::kKeptRepliesKey), "short"}}, "row \"k\" is malformed"},
       {{{rows::RecordKey(1, 0, "k"), Varints(1, 0)}}, "key \"k\" in database 0 is kept in slot 1"},
       {{{kRecord, Varints(1, 0)}}, "has 1 keys and 0 deadlines, but counts 0 and 0"},
       {{{kCount, Varints(2, 1)}}, "has 0 keys and 0 deadlines, but counts 2 and 1"},

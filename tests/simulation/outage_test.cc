@@ -47,10 +47,19 @@ TEST_CASE_METHOD(Unreplicated, "a write for a dead node gets TRYAGAIN and is nev
 
 TEST_CASE_METHOD(Unreplicated, "a paused node leaves a write UNCERTAIN, and a read to try again") {
   cluster.node(1).Hold(SimThread::kLoop, true);
-  CHECK_THAT(AfterTimeout("INCR " + key), StartsWith("-UNCERTAIN"));
   CHECK_THAT(AfterTimeout("GET " + key), StartsWith("-TRYAGAIN"));
   cluster.node(1).Hold(SimThread::kLoop, false);
-  CHECK(client->Call("GET " + key) == "2");
+  CHECK(client->Call("GET " + key) == "1");
+
+  cluster.node(1).Hold(SimThread::kLoop, true);
+  CHECK_THAT(AfterTimeout("INCR " + key), StartsWith("-UNCERTAIN"));
+  // The silent link has been given up, so this one is never sent.
+  CHECK_THAT(AfterTimeout("INCRBY " + key + " 10"), StartsWith("-TRYAGAIN"));
+  cluster.node(1).Hold(SimThread::kLoop, false);
+  const std::string value = client->Call("GET " + key);
+  CHECK((value == "1" || value == "2"));
+  cluster.scheduler().RunFor(kTimeout);
+  CHECK(client->Call("GET " + key) == value);
 }
 
 TEST_CASE_METHOD(Unreplicated, "a restart within the timeout is only a pause") {
@@ -64,7 +73,7 @@ TEST_CASE_METHOD(Unreplicated, "a restart within the timeout is only a pause") {
 
 TEST_CASE("with links breaking, a write counts once, and not at all after TRYAGAIN") {
   const uint64_t seed = GENERATE(1U, 2U, 3U);
-  SimCluster cluster({.seed = seed, .plan = kThreeCopies, .request_timeout = Duration(150)});
+  SimCluster cluster({.seed = seed, .plan = kThreeCopies, .request_timeout = Duration(60)});
   SimScheduler& scheduler = cluster.scheduler();
   Must(cluster.Start());
   SimClient client(cluster, 1);
