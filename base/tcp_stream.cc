@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/tcp_dial.h"
+
 namespace ridge {
 namespace {
 
@@ -24,16 +26,13 @@ class TcpStream final : public Stream {
     connected_ = true;
   }
 
-  void Connect(const std::string& host, uint16_t port, std::string_view preamble) {
+  void Connect(UvLoop& loop, const std::string& host, uint16_t port, std::string_view preamble) {
     queued_.Append(preamble);
-    sockaddr_storage address{};
-    error_ = host.find(':') == std::string::npos
-                 ? uv_ip4_addr(host.c_str(), port, reinterpret_cast<sockaddr_in*>(&address))
-                 : uv_ip6_addr(host.c_str(), port, reinterpret_cast<sockaddr_in6*>(&address));
-    if (error_ != 0) return;
-    auto* request = new uv_connect_t();
-    error_ = uv_tcp_connect(request, tcp_.get(), reinterpret_cast<sockaddr*>(&address), OnConnect);
-    if (error_ != 0) delete request;
+    dial_ = DialTcp(loop, host, port, [this](Descriptor socket, int error) {
+      error_ = error;
+      if (error == 0) Adopt(std::move(socket));
+      if (handler_ != nullptr) Start(*handler_);
+    });
   }
 
   void Start(Handler& handler) override {
@@ -123,14 +122,6 @@ class TcpStream final : public Stream {
     writing_ = true;
   }
 
-  static void OnConnect(uv_connect_t* request, int status) {
-    TcpStream* self = Alive(std::unique_ptr<uv_connect_t>(request)->handle);
-    if (self == nullptr) return;
-    if (status != 0) return self->Fail(status);
-    self->connected_ = true;
-    self->Resume();
-  }
-
   static void OnRead(uv_stream_t* handle, ssize_t size, const uv_buf_t* room) {
     TcpStream* self = Alive(handle);
     if (self == nullptr || size == 0 || room->len == 0) return;
@@ -150,6 +141,7 @@ class TcpStream final : public Stream {
   }
 
   UvHandle<uv_tcp_t> tcp_{this};
+  std::unique_ptr<Subscription> dial_;
   Handler* handler_ = nullptr;
   Buffer queued_;
   int error_ = 0;
@@ -171,7 +163,7 @@ std::unique_ptr<Stream> AdoptTcp(UvLoop& loop, Descriptor socket) {
 std::unique_ptr<Stream> ConnectTcp(UvLoop& loop, const std::string& host, uint16_t port,
                                    std::string_view preamble) {
   auto stream = std::make_unique<TcpStream>(loop);
-  stream->Connect(host, port, preamble);
+  stream->Connect(loop, host, port, preamble);
   return stream;
 }
 

@@ -13,7 +13,7 @@ namespace ridge {
 // A stream over an accepted socket.
 std::unique_ptr<Stream> AdoptTcp(UvLoop& loop, Descriptor socket);
 
-// A stream to a numeric address, which begins with `preamble`.
+// A stream to an address or a host name (see DialTcp), which begins with `preamble`.
 std::unique_ptr<Stream> ConnectTcp(UvLoop& loop, const std::string& host, uint16_t port,
                                    std::string_view preamble);
 

@@ -178,10 +178,35 @@ TEST_CASE_METHOD(TcpPair, "writing to a closed connection ends in an error") {
 TEST_CASE("a refused connection is reported through the handler") {
   UvLoop loop;
   const uint16_t closed_port = Listen().port;
-  End client(ConnectTcp(loop, "127.0.0.1", closed_port, ""));
+  End client(ConnectTcp(loop, GENERATE("127.0.0.1", "localhost"), closed_port, ""));
   CHECK(client.error.empty());
   RunUntil(loop, [&] { return !client.error.empty(); });
   CHECK(client.error == "connection refused");
+}
+
+TEST_CASE("a host is reached by its name") {
+  UvLoop loop;
+  TcpListener listener = Listen();
+  End client(ConnectTcp(loop, "localhost", listener.port, "hello "));
+  client.Write("there");
+  std::optional<End> server;
+  const auto accepting = AcceptOn(loop, std::move(listener.socket), [&](Descriptor socket) {
+    server.emplace(AdoptTcp(loop, std::move(socket)));
+  });
+  RunUntil(loop, [&] { return server && server->received == "hello there"; });
+  CHECK(client.stream->peer_name() == "127.0.0.1:" + std::to_string(listener.port));
+}
+
+TEST_CASE("a stream may be destroyed at any point of its dial") {
+  UvLoop loop;
+  const TcpListener listener = Listen();
+  for (int round = 0; round < 20; ++round) {
+    End client(ConnectTcp(loop, "localhost", listener.port, "hello"));
+    for (int turn = 0; turn < round % 4; ++turn) RunOneTurn(loop);
+    client.stream.reset();
+    RunOneTurn(loop);
+    CHECK(client.error.empty());
+  }
 }
 
 TEST_CASE("a port that is taken cannot be listened on") {
