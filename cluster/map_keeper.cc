@@ -49,7 +49,10 @@ void MapKeeper::Step() {
 
   if (absl::IsAborted(status)) return Poke();
   if (failing_.exchange(!status.ok()) == !status.ok()) return;
-  if (status.ok()) return Log(Severity::kInfo, "the map store answers again");
+  if (status.ok()) {
+    Log(Severity::kInfo, "the map store answers again");
+    return Poke();  // For what was proposed during this step.
+  }
   Log(Severity::kWarning, "no failover is possible until the map store answers: {}",
       MessageOf(status));
 }
@@ -73,7 +76,9 @@ absl::Status MapKeeper::Write() {
   ShardMap next = *map_;
   bool changed = false;
   for (Proposal& each : undecided_) changed |= each.edit(next);
-  if (changed) {
+  // Only a newer version keeps a write with no answer from landing.
+  if (changed || written_over_ == map_->version) {
+    written_over_ = map_->version;
     RIDGE_ASSIGN_OR_RETURN(next.version, store_.CompareAndSwap(next));
     map_ = std::make_shared<const ShardMap>(std::move(next));
     publish_(map_);

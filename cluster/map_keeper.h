@@ -62,6 +62,7 @@ class MapKeeper {
   std::shared_ptr<const ShardMap> map_;
   std::vector<Proposal> unsent_;
   std::vector<Proposal> undecided_;
+  std::optional<uint64_t> written_over_;  // The version that the last write was to replace.
 };
 
 }  // namespace ridge

@@ -51,8 +51,13 @@ absl::Status CheckBelongs(const ShardMap& map, const Registration& registration)
         fmt::format("the cluster was founded with {}, not {}; start with the same values",
                     AsFlags(map.plan), AsFlags(registration.plan)));
   }
+  // A directory that shards are waiting for is still its node's.
+  const auto awaiting = std::ranges::find_if(map.shards, [&](const ShardConfig& shard) {
+    return shard.lost_disk != 0 && shard.lost_disk == node.disk_id;
+  });
   for (const NodeInfo& known : map.nodes) {
-    if (known.name != node.name && known.disk_id == node.disk_id) {
+    const bool awaited = awaiting != map.shards.end() && awaiting->primary() == known.id;
+    if (known.name != node.name && (known.disk_id == node.disk_id || awaited)) {
       return absl::FailedPreconditionError(
           fmt::format("the data directory belongs to node {0}, not {1}; use --name {0}, or "
                       "another --dir",
@@ -63,6 +68,8 @@ absl::Status CheckBelongs(const ShardMap& map, const Registration& registration)
 }
 
 ShardConfig WithDiskChanged(ShardConfig shard, const NodeInfo& before, uint64_t disk_id) {
+  // The new revision alone refuses a proposal to add the learner that was on the earlier disk.
+  if (!shard.InSync(before.id)) return shard;
   if (shard.copies.size() > 1) return WithDemoted(std::move(shard), before.id);
   if (shard.lost_disk == 0) shard.lost_disk = before.disk_id;
   if (shard.lost_disk == disk_id) shard.lost_disk = 0;
@@ -101,7 +108,7 @@ absl::StatusOr<ShardMap> WithNodeStarted(ShardMap map, const Registration& regis
   node.incarnation = known->incarnation + 1;
   const NodeInfo before = std::exchange(*known, node);
   for (const ShardConfig& shard : map.shards) {
-    if (!shard.InSync(node.id)) continue;
+    if (shard.CopyOn(node.id) == nullptr) continue;
     if (node.disk_id != before.disk_id) {
       ApplyDraft(map, WithDiskChanged(shard, before, node.disk_id));
     } else if (shard.primary() == node.id) {

@@ -39,6 +39,7 @@ ShardConfig WithDemoted(ShardConfig shard, NodeId node) {
 }
 
 ShardConfig WithEmptyLearner(ShardConfig shard, NodeId node) {
+  RIDGE_CHECK(!shard.InSync(node) && shard.copies.size() < shard.homes.size());
   shard = WithoutLearner(std::move(shard), node);
   shard.learners.push_back({.node = node});
   return shard;
@@ -54,9 +55,8 @@ ShardConfig WithJoined(ShardConfig shard, NodeId node) {
     const auto absent =
         std::ranges::find_if_not(shard.homes, [&](NodeId home) { return shard.InSync(home); });
     RIDGE_CHECK(absent != shard.homes.end());
-    const NodeId replaced = std::exchange(*absent, node);
-    // It may be on its way back, with another home still away.
-    if (shard.copies.size() + 1 == shard.homes.size()) shard = WithoutLearner(shard, replaced);
+    // The one that it replaces stays a learner: it may be on its way back, with another still away.
+    *absent = node;
   }
   shard.copies.push_back(Take(shard.learners, node));
   OrderSuccession(shard);
@@ -73,8 +73,11 @@ ShardConfig WithLossAccepted(ShardConfig shard, NodeId node) {
 }
 
 bool ApplyDraft(ShardMap& map, ShardConfig draft) {
-  const auto shard = std::ranges::find(map.shards, draft.id, &ShardConfig::id);
-  if (shard == map.shards.end() || shard->revision != draft.revision) return false;
+  const auto shard = std::ranges::partition_point(
+      map.shards, [&](const ShardConfig& each) { return each.slots.last < draft.slots.first; });
+  if (shard == map.shards.end() || shard->id != draft.id || shard->revision != draft.revision) {
+    return false;
+  }
   ++draft.revision;
   if (draft.epoch == Epoch{}) {
     draft.epoch = map.last_epoch = Epoch{static_cast<uint64_t>(map.last_epoch) + 1};

@@ -12,7 +12,8 @@ ShardConfig WithPrimary(ShardConfig shard, NodeId node);
 // The in-sync copy on `node`, which is not the only one, becomes a learner. If it led, the next in
 // succession does.
 ShardConfig WithDemoted(ShardConfig shard, NodeId node);
-// `node` gets an empty learner, in place of any learner that it has.
+// `node`, which is not in sync, gets an empty learner, in place of any learner that it has. Some
+// home is not in sync.
 ShardConfig WithEmptyLearner(ShardConfig shard, NodeId node);
 ShardConfig WithoutLearner(ShardConfig shard, NodeId node);
 // The learner on `node` is in sync. If it is a replacement, it takes the place of an absent home.

@@ -33,6 +33,8 @@ TEST_CASE("a map that breaks a rule is refused") {
   CHECK_THAT(error_after([](auto& m) { m.shards[0].copies[0].node = {}; }), Contains("unknown"));
   CHECK_THAT(error_after([](auto& m) { m.shards[0].copies[1].node = m.shards[0].primary(); }),
              Contains("two copies"));
+  CHECK_THAT(error_after([](auto& m) { m.last_epoch = {}; }), Contains("epoch"));
+  CHECK_THAT(error_after([](auto& m) { m.shards[0].homes.pop_back(); }), Contains("homes"));
 }
 
 TEST_CASE("a sound envelope around JSON that is not a map is refused") {

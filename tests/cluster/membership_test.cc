@@ -4,6 +4,7 @@
 #include <future>
 
 #include "cluster/file_map_store.h"
+#include "cluster/shard_change.h"
 #include "tests/support/scratch_directory.h"
 #include "tests/support/status_checks.h"
 
@@ -53,9 +54,52 @@ TEST_CASE("a returning node gets a new incarnation, and new epochs where it lead
   node.peer_port = 7002;
   node.workers = 4;
   for (ShardConfig& shard : expected.shards) {
-    if (shard.primary() == node.id) shard.epoch = Epoch{2};
+    if (shard.primary() != node.id) continue;
+    shard.epoch = expected.last_epoch = Epoch{static_cast<uint64_t>(expected.last_epoch) + 1};
+    shard.revision = 1;
+    shard.handed_over = false;
   }
   CHECK(Must(WithNodeStarted(before, again, 1)) == expected);
+}
+
+ShardMap WithDisk(const ShardMap& map, uint64_t number, uint64_t disk_id) {
+  Registration node = NodeNumber(number);
+  node.node.disk_id = disk_id;
+  return Must(WithNodeStarted(map, node, 1));
+}
+
+TEST_CASE("a node that returns with another disk is in sync nowhere, and leads nothing") {
+  const ShardMap before = WithNodes(3);
+  const ShardMap after = WithDisk(before, 2, 20);
+  for (size_t i = 0; i < after.shards.size(); ++i) {
+    const ShardConfig& old = before.shards[i];
+    const ShardConfig& shard = after.shards[i];
+    const bool led = old.primary() == NodeId{2};
+    CHECK(shard.learners == std::vector{*old.CopyOn(NodeId{2})});
+    CHECK(shard.primary() == old.copies[led ? 1 : 0].node);
+    CHECK((shard.epoch > old.epoch) == led);
+    CHECK(shard.lost_disk == 0);
+  }
+}
+
+TEST_CASE("a learner that changes its disk is not added for what the earlier one held") {
+  const ShardMap learning = WithDisk(WithNodes(3), 2, 20);
+  ShardMap map = WithDisk(learning, 2, 21);
+  CHECK_FALSE(ApplyDraft(map, WithJoined(learning.shards[0], NodeId{2})));
+}
+
+TEST_CASE("a shard waits for the disk that had its last copy in sync") {
+  ShardMap map = WithNodes(3);
+  for (const uint64_t number : {1, 2, 3}) map = WithDisk(map, number, 10 * number);
+  map = WithDisk(map, 3, 31);
+  for (const ShardConfig& shard : map.shards) {
+    CHECK(shard.primary() == NodeId{3});
+    CHECK(shard.lost_disk == 3);
+  }
+  Registration renamed = NodeNumber(3);
+  renamed.node.name = "n9";
+  CHECK_THAT(Refusal(renamed, map), Contains("use --name n3"));
+  for (const ShardConfig& shard : WithDisk(map, 3, 3).shards) CHECK(shard.lost_disk == 0);
 }
 
 TEST_CASE("an invalid plan is refused by the name of its flag") {
@@ -77,7 +121,7 @@ TEST_CASE("a node that the map could not hold is refused") {
   }
   SECTION("address") {
     node.node.peer_host = "\xff";
-    CHECK_THAT(Refusal(node), Contains("--peer-bind"));
+    CHECK_THAT(Refusal(node), Contains("--peer-host"));
   }
   SECTION("workers") {
     node.node.workers = GENERATE(0, kMaxWorkers + 1);
@@ -98,10 +142,6 @@ TEST_CASE("a node that does not fit the cluster is refused") {
   SECTION("data whose map is gone") {
     node.cluster_id = kCluster;
     CHECK_THAT(Refusal(node, {}), Contains("map is gone") && Contains("--map"));
-  }
-  SECTION("a known name with another directory") {
-    node.node.disk_id = 9;
-    CHECK_THAT(Refusal(node), Contains("n1 is registered with another data directory"));
   }
   SECTION("a known directory with another name") {
     node.node.name = "n9";
