@@ -24,7 +24,7 @@ find_package(spdlog REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(CLI11 REQUIRED)
-foreach(library libuv jemalloc liblz4 rocksdb libxxhash)
+foreach(library libuv jemalloc libcurl liblz4 rocksdb libxxhash)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 
@@ -41,7 +41,8 @@ endfunction()
 ridge_folder(base Threads::Threads PkgConfig::libuv PkgConfig::libxxhash fmt::fmt spdlog::spdlog
              absl::any_invocable absl::btree absl::flat_hash_map absl::flat_hash_set absl::statusor)
 ridge_folder(protocol ridge_base FastFloat::fast_float)
-ridge_folder(cluster ridge_protocol nlohmann_json::nlohmann_json)
+ridge_folder(cluster ridge_protocol nlohmann_json::nlohmann_json absl::strings PkgConfig::libcurl
+             PkgConfig::liblz4)
 ridge_folder(proxy ridge_cluster)
 ridge_folder(node ridge_cluster PkgConfig::liblz4 PkgConfig::rocksdb)
 ridge_folder(cli ridge_proxy ridge_node CLI11::CLI11)

@@ -15,6 +15,7 @@ inline constexpr std::string_view kFileScheme = "file://";
 // Names are never removed, or such a process could win a freed one; old versions are emptied.
 //
 // The first write creates `directory`, and a missing one holds no map. `files` outlives the store.
+// Only the real disk can be watched.
 std::unique_ptr<MapStore> MakeFileMapStore(FileSystem& files, std::string directory);
 
 }  // namespace ridge

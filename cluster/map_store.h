@@ -40,6 +40,8 @@ class MapStore {
 // where not given.
 struct MapAccess {
   std::string url, user, password_file, ca_file, cert_file, key_file;
+
+  bool operator==(const MapAccess&) const = default;
 };
 
 // `access.url` is "file:///some/folder", "etcd://host:port[,host:port]/name", or the same with

@@ -5,10 +5,14 @@ include(Catch)
 # Test code need not be fast, and takes several times as long to compile at higher levels.
 add_compile_options(-O1)
 
+# Apart from the rest, so that the tests of cluster/ need no node.
+add_library(test_processes STATIC support/etcd_server.cc support/process.cc)
+target_link_libraries(test_processes PUBLIC ridge_base Catch2::Catch2)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
-list(FILTER support_sources EXCLUDE REGEX "/main\\.cc$")
+list(FILTER support_sources EXCLUDE REGEX "/(main|etcd_server|process)\\.cc$")
 add_library(test_support STATIC ${support_sources})
-target_link_libraries(test_support PUBLIC ridge_proxy ridge_node PkgConfig::hiredis Catch2::Catch2)
+target_link_libraries(test_support PUBLIC test_processes ridge_proxy ridge_node PkgConfig::hiredis)
 
 add_library(test_main OBJECT support/main.cc)
 target_link_libraries(test_main PUBLIC Catch2::Catch2)
@@ -23,7 +27,7 @@ endfunction()
 
 ridge_tests(base ridge_base)
 ridge_tests(protocol ridge_protocol)
-ridge_tests(cluster ridge_cluster)
+ridge_tests(cluster ridge_cluster test_processes)
 ridge_tests(node test_support)
 ridge_tests(commands test_support)
 add_test(NAME "commands: all of them again, with every key cold" COMMAND commands_test)
@@ -32,5 +36,5 @@ set_tests_properties("commands: all of them again, with every key cold"
 ridge_tests(simulation test_support)
 ridge_tests(system test_support ridge_cli)
 
-target_compile_definitions(test_support PRIVATE RIDGE_PROGRAM="$<TARGET_FILE:ridge>")
+target_compile_definitions(test_processes PRIVATE RIDGE_PROGRAM="$<TARGET_FILE:ridge>")
 add_dependencies(system_test ridge)

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "cluster/etcd/etcd_config.h"
+
+namespace ridge {
+
+// A map in one etcd key, whose count of writes is the map's version. Every call is one
+// linearizable transaction.
+std::unique_ptr<MapStore> MakeEtcdMapStore(EtcdConfig config);
+
+}  // namespace ridge
