@@ -27,11 +27,12 @@ Verdict OfEndpoint(Code code, std::string_view text) {
   return {Kind::kEndpointFailed, code, std::string(text)};
 }
 
-Verdict OfTransport(CURLcode result, std::string_view error, bool tls) {
+Verdict OfTransport(const HttpPost& post, bool tls) {
+  const std::string_view error = post.error();
   const auto wrong = [&](Code code, std::string_view what, std::string_view way_out) {
     return OfEndpoint(code, fmt::format("{} ({}); {}", what, error, way_out));
   };
-  switch (result) {
+  switch (*post.result()) {
     case CURLE_PEER_FAILED_VERIFICATION:
       return wrong(Code::kUnauthenticated, "has a certificate that is not trusted",
                    "give its authority's with --map-ca, and use a host that it names in --map");
@@ -58,8 +59,7 @@ Verdict OfTransport(CURLcode result, std::string_view error, bool tls) {
     return wrong(Code::kFailedPrecondition, "does not speak TLS", "use etcd:// in --map");
   }
   // A port of the other kind just hangs up, as does a server that is stopping.
-  if (result == CURLE_GOT_NOTHING || result == CURLE_RECV_ERROR ||
-      result == CURLE_SSL_CONNECT_ERROR) {
+  if (post.hung_up()) {
     return wrong(Code::kUnavailable, "hung up",
                  tls ? "if it has no TLS, use etcd://" : "if it has TLS, use etcds://");
   }
@@ -94,7 +94,7 @@ Verdict OfRefusal(Code code, std::string_view message, std::string_view quote,
             "finds the map too large; raise its --max-request-bytes, or use fewer --shards"};
   }
   if (Has(message, "database space exceeded")) {
-    return {Kind::kFinal, Code::kUnavailable,
+    return {Kind::kOutOfSpace, Code::kUnavailable,
             "is out of space; compact and defragment it, disarm its alarm, and run it with "
             "--auto-compaction-retention"};
   }
@@ -107,7 +107,8 @@ Verdict OfRefusal(Code code, std::string_view message, std::string_view quote,
 
 Verdict OfResponse(const HttpPost& post, const Json& body, const EtcdConfig& config, bool quiet) {
   const long status = post.http_status();
-  if (status == 200 && At(body, {"header"}).is_object()) return {Kind::kFinal, Code::kOk};
+  if (status == 200 && At(body, {"header", "raft_term"}).is_string())
+    return {Kind::kFinal, Code::kOk};
   const uint64_t code = NumberOf(At(body, {"code"}));
   if (status != 200 && code > 0 && code <= static_cast<uint64_t>(Code::kUnauthenticated)) {
     const std::string_view message = TextOf(At(body, {"message"}));
@@ -134,9 +135,8 @@ Verdict OfResponse(const HttpPost& post, const Json& body, const EtcdConfig& con
 
 EtcdAnswer ReadAnswer(const HttpPost& post, const EtcdConfig& config, bool held_password) {
   Json body = ParseJson(post.response());
-  const Verdict verdict = post.result() == CURLE_OK
-                              ? OfResponse(post, body, config, held_password)
-                              : OfTransport(*post.result(), post.error(), config.tls);
+  const Verdict verdict = post.result() == CURLE_OK ? OfResponse(post, body, config, held_password)
+                                                    : OfTransport(post, config.tls);
   const std::string message =
       fmt::format("etcd at {} {}", config.endpoints[post.endpoint()], verdict.text);
   return {verdict.kind, absl::Status(verdict.code, message), std::move(body)};

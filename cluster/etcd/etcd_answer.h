@@ -10,6 +10,7 @@ struct EtcdAnswer {
   enum class Kind {
     kEndpointFailed,  // Another may do better.
     kFinal,           // The cluster has spoken: a success, or a refusal.
+    kOutOfSpace,      // A refusal of every transaction, even one that only reads.
     kNeedsToken,      // A refusal that logging in may mend.
     kNeedsNoToken,    // A refusal to log in, since authentication is off.
   };

@@ -28,13 +28,14 @@ absl::Status Summary(const std::vector<absl::Status>& failures) {
 }  // namespace
 
 absl::StatusOr<Json> EtcdClient::Call(std::string_view method, const Json& request) {
-  in_doubt_ = false;
+  in_doubt_ = out_of_space_ = false;
   const std::string body = DumpJson(request);
   EtcdAnswer answer = Ask(method, body);
   if (answer.kind == Kind::kNeedsToken) {
     RIDGE_RETURN_IF_ERROR(LogIn());
     answer = Ask(method, body);
   }
+  out_of_space_ = answer.kind == Kind::kOutOfSpace;
   RIDGE_RETURN_IF_ERROR(answer.status);
   return std::move(answer.body);
 }
@@ -80,8 +81,15 @@ EtcdAnswer EtcdClient::Ask(std::string_view method, const std::string& body) {
         note_doubt();
         return answer;
       }
-      if (absl::IsUnavailable(answer.status)) unanswered += post->sends();
-      failures.push_back(std::move(answer.status));
+      const bool passing = absl::IsUnavailable(answer.status);
+      if (passing) unanswered += post->sends();
+      // TLS 1.3 refuses a client's certificate after the handshake, and the reset can overtake the
+      // reason. TLS 1.2 always gives it.
+      if (passing && config.tls && post->hung_up() && !post->uses_tls12()) {
+        posts.emplace_back(pool_, config, post->endpoint(), method, body, token_).UseTls12();
+      } else {
+        failures.push_back(std::move(answer.status));
+      }
       post = posts.erase(post);
       next_turn = {};
     }

@@ -28,6 +28,8 @@ class EtcdClient {
   absl::StatusOr<Json> Call(std::string_view method, const Json& request);
   // The last call sent a copy of its request that may have run, or may yet, without an answer.
   bool in_doubt() const { return in_doubt_; }
+  // The last call was refused for that reason.
+  bool out_of_space() const { return out_of_space_; }
 
   // Starts a request to the good endpoint, with the token of the last call.
   std::unique_ptr<HttpPost> Stream(std::string_view method, const Json& request);
@@ -41,6 +43,7 @@ class EtcdClient {
   HttpPool pool_;
   std::string token_;
   bool in_doubt_ = false;
+  bool out_of_space_ = false;
   // Checking a password costs etcd much time, so a refusal stands for a while.
   absl::Status refusal_;
   Instant refused_until_;

@@ -16,20 +16,21 @@ class EtcdMedium final : public MapMedium {
       : cluster_(std::make_shared<EtcdCluster>(std::move(config))) {}
 
   absl::StatusOr<std::optional<Stored>> FetchUnless(const Mark& known) override {
-    const Json get = {{"request_range", {{"key", key_}}}};
-    RIDGE_ASSIGN_OR_RETURN(
-        const Json answer,
-        client_.Call("kv/txn", {{"compare", Is(known)}, {"failure", Json::array({get})}}));
-    if (Succeeded(answer)) return std::nullopt;
-    const Json& entry = At(answer, {"responses", "response_range", "kvs"});
-    Stored stored{NumberOf(At(entry, {"version"}))};
-    if (stored.version == 0) {
-      if (known.version != 0) return stored;
-      return absl::FailedPreconditionError(
-          fmt::format("{} does not answer as etcd does; check --map", url()));
+    if (known.version != 0) {
+      const absl::StatusOr<Json> answer = client_.Call("kv/txn", {{"compare", Is(known)}});
+      if (answer.ok() && Succeeded(*answer)) return std::nullopt;
+      if (!client_.out_of_space()) RIDGE_RETURN_IF_ERROR(answer.status());
     }
-    stored.name = fmt::format("the key {} at {}", cluster_->config.key, url());
-    RIDGE_ASSIGN_OR_RETURN(stored.text, UnpackMap(BytesOf(At(entry, {"value"})), stored.name));
+    RIDGE_ASSIGN_OR_RETURN(const Json range, client_.Call("kv/range", {{"key", key_}}));
+    Stored stored{NumberOf(At(range, {"kvs", "version"}))};
+    if (stored.version != 0) {
+      stored.name = fmt::format("the key {} at {}", cluster_->config.key, url());
+      RIDGE_ASSIGN_OR_RETURN(stored.text,
+                             UnpackMap(BytesOf(At(range, {"kvs", "value"})), stored.name));
+    }
+    if (stored.version == known.version && stored.text.starts_with(known.first_line)) {
+      return std::nullopt;
+    }
     return stored;
   }
 

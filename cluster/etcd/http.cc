@@ -101,6 +101,16 @@ void HttpPost::SetTls(const MapAccess& access) {
   }
 }
 
+void HttpPost::UseTls12() {
+  uses_tls12_ = true;
+  Set(CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2} | long{CURL_SSLVERSION_MAX_TLSv1_2});
+}
+
+bool HttpPost::hung_up() const {
+  return result_ == CURLE_GOT_NOTHING || result_ == CURLE_SEND_ERROR ||
+         result_ == CURLE_RECV_ERROR || result_ == CURLE_SSL_CONNECT_ERROR;
+}
+
 std::string_view HttpPost::error() const {
   return error_[0] != '\0' ? error_.data() : curl_easy_strerror(*result_);
 }

@@ -50,11 +50,17 @@ class HttpPost {
   HttpPost& operator=(const HttpPost&) = delete;
   ~HttpPost();
 
+  // Before the pool next advances.
+  void UseTls12();
+
   size_t endpoint() const { return endpoint_; }
   // How often it has gone out. libcurl sends it again if a kept connection turns out to be dead.
   int sends() const { return sends_; }
   // Set once it has ended.
   std::optional<CURLcode> result() const { return result_; }
+  // It ended because the other side closed the connection.
+  bool hung_up() const;
+  bool uses_tls12() const { return uses_tls12_; }
   std::string_view error() const;
   long http_status() const;
   const std::string& response() const { return response_; }
@@ -75,6 +81,7 @@ class HttpPost {
   CURL* const easy_ = curl_easy_init();
   curl_slist* headers_ = nullptr;
   int sends_ = 0;
+  bool uses_tls12_ = false;
   std::optional<CURLcode> result_;
   std::array<char, CURL_ERROR_SIZE> error_{};
   std::string response_;

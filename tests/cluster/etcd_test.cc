@@ -220,7 +220,9 @@ TEST_CASE("etcd's limits, and a key that holds something else, are told apart") 
   }));
   CHECK(absl::IsUnavailable(version.status()));
   CHECK_THAT(ErrorOf(version), Contains("out of space"));
-  CHECK(Must(store->ReadNewer(0)));
+  const uint64_t newest = Must(store->ReadNewer(0)).value().version;
+  CHECK(Must(store->ReadNewer(newest - 1)));
+  CHECK_FALSE(Must(store->ReadNewer(newest)));
 }
 
 // Adds a user "ridge" who may use the test's key alone.
