@@ -25,6 +25,7 @@ void ColdLoad::Add(Shard& shard, uint32_t position, ColdNeeds needs) {
 
 void ColdLoad::Absorb(ColdLoad later) {
   keys_wanted_ += later.keys_wanted_;
+  gathered_ = true;
   for (Part& part : later.parts_) {
     std::ranges::move(part.wanted, std::back_inserter(PartFor(*part.shard, part.view).wanted));
   }
@@ -73,7 +74,7 @@ const LoadedPage* ColdLoad::PageFor(Shard& shard, uint32_t position) const {
 
 absl::Status ColdLoad::StatusOf(Shard& shard) const {
   const Part* part = Find(shard);
-  return part == nullptr ? absl::OkStatus() : part->status;
+  return part == nullptr || gathered_ ? absl::OkStatus() : part->status;
 }
 
 }  // namespace ridge

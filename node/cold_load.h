@@ -34,6 +34,8 @@ class ColdLoad {
   // Returns how many bytes that added: none the second time.
   size_t Install();
   const LoadedPage* PageFor(Shard& shard, uint32_t position) const;
+  // A gathered load reports no failure, which may be for another batch's key. Each batch then finds
+  // its keys cold again, and loads them alone.
   absl::Status StatusOf(Shard& shard) const;
 
  private:
@@ -57,6 +59,7 @@ class ColdLoad {
   size_t keys_wanted_ = 0;
   bool pinned_ = false;
   bool has_pages_ = false;
+  bool gathered_ = false;
 };
 
 }  // namespace ridge

@@ -1,60 +1,76 @@
 #include "node/inbound_room.h"
 
+#include <algorithm>
+
 namespace ridge {
 namespace {
 
 constexpr Duration kPollEvery{2};
+// The least that the hot tier is given to shrink for a message.
+constexpr Duration kTimeToMakeRoom{250};
 
 }  // namespace
 
 InboundRoom::InboundRoom(const WorkerContext& context, const GroupCommit& commit)
     : context_(context), commit_(commit), poll_(context.loop, [this] { Poll(); }) {}
 
+InboundRoom::~InboundRoom() {
+  for (const Message& message : messages_) Release(message);
+}
+
 void InboundRoom::Expect(Link& link, size_t bytes) {
   if (bytes <= context_.memory.transit_limit() / 2) return;
   link.PauseReading(true);
-  waiting_.push_back({&link, bytes, context_.loop.clock().Now() + kPatience});
+  messages_.push_back({&link, bytes, context_.loop.clock().Now() + kPatience});
   poll_.Request();
 }
 
 void InboundRoom::LinkClosed(const Link& link) {
-  if (arriving_on_ == &link) arriving_on_ = nullptr;
-  if (!arriving_ && !waiting_.empty() && waiting_.front().link == &link) Release();
-  std::erase_if(waiting_, [&](const Waiting& each) { return each.link == &link; });
+  for (Message& message : messages_) {
+    if (message.link == &link) message.link = nullptr;
+  }
 }
 
 void InboundRoom::Poll() {
-  MemoryBudget& memory = context_.memory;
-  const bool arrived = arriving_on_ == nullptr || arriving_on_->handled_bytes() > handled_before_;
-  if (arriving_ && arrived && commit_.unsynced_bytes() < claimed_ / 2) Release();
-
-  if (claimed_ == 0 && !waiting_.empty() && memory.TakeInboundTurn()) {
-    claimed_ = waiting_.front().bytes;
-    memory.AddTransit(static_cast<int64_t>(claimed_));
+  const Instant now = context_.loop.clock().Now();
+  for (auto each = messages_.begin(); each != messages_.end();) {
+    const bool done = Advance(*each, now);
+    if (done) Release(*each);
+    each = done ? messages_.erase(each) : std::next(each);
   }
-  if (claimed_ > 0 && !arriving_ && !memory.overdrawn()) {
-    arriving_ = true;
-    arriving_on_ = waiting_.front().link;
-    handled_before_ = arriving_on_->handled_bytes();
-    waiting_.front().link->PauseReading(false);
-    waiting_.pop_front();
-  }
-  while (!waiting_.empty() && context_.loop.clock().Now() >= waiting_.front().give_up_at) {
-    if (!arriving_) Release();
-    waiting_.front().link->PauseReading(false);
-    waiting_.pop_front();
-  }
-
-  if (claimed_ == 0 && waiting_.empty()) return timer_.reset();
+  if (messages_.empty()) return timer_.reset();
   if (!timer_) timer_ = context_.loop.Every(kPollEvery, [this] { poll_.Request(); });
 }
 
-void InboundRoom::Release() {
-  if (claimed_ == 0) return;
-  context_.memory.AddTransit(-static_cast<int64_t>(std::exchange(claimed_, 0)));
-  context_.memory.EndInboundTurn();
-  arriving_ = false;
-  arriving_on_ = nullptr;
+bool InboundRoom::Advance(Message& message, Instant now) {
+  using Stage = Message::Stage;
+  MemoryBudget& memory = context_.memory;
+  const bool overdue = now >= message.deadline;
+  if (message.stage == Stage::kArriving) {
+    const bool arrived =
+        message.link == nullptr || message.link->handled_bytes() > message.handled_before;
+    return overdue || (arrived && commit_.unsynced_bytes() < message.bytes / 2);
+  }
+  if (message.link == nullptr) return true;
+  if (message.stage == Stage::kWaiting) {
+    message.has_turn = memory.TakeInboundTurn();
+    if (!message.has_turn && !overdue) return false;
+    memory.AddTransit(static_cast<int64_t>(message.bytes));
+    message.stage = Stage::kClaimed;
+    message.deadline = std::max(message.deadline, now + kTimeToMakeRoom);
+  }
+  if (memory.overdrawn() && now < message.deadline) return false;
+  message.stage = Stage::kArriving;
+  message.deadline = now + kPatience;
+  message.handled_before = message.link->handled_bytes();
+  message.link->PauseReading(false);
+  return false;
+}
+
+void InboundRoom::Release(const Message& message) {
+  if (message.stage == Message::Stage::kWaiting) return;
+  context_.memory.AddTransit(-static_cast<int64_t>(message.bytes));
+  if (message.has_turn) context_.memory.EndInboundTurn();
 }
 
 }  // namespace ridge

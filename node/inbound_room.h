@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <deque>
+#include <list>
 #include <memory>
 
 #include "node/group_commit.h"
@@ -14,35 +14,39 @@ namespace ridge {
 // waits for no other process, so nodes that send each other large messages cannot block each other.
 class InboundRoom {
  public:
-  // After this a message is taken regardless, since its link carries other shards' messages too.
+  // A message waits this long for its turn, since its link carries other shards' messages too. And
+  // it keeps the turn no longer, since its sender may have stopped.
   static constexpr Duration kPatience{3000};
 
   InboundRoom(const WorkerContext& context, const GroupCommit& commit);
   InboundRoom(const InboundRoom&) = delete;
   InboundRoom& operator=(const InboundRoom&) = delete;
-  ~InboundRoom() { Release(); }
+  ~InboundRoom();
 
   // A message of this size has begun to arrive on `link`.
   void Expect(Link& link, size_t bytes);
   void LinkClosed(const Link& link);
 
  private:
-  struct Waiting {
-    Link* link;
+  struct Message {
+    enum class Stage { kWaiting, kClaimed, kArriving };
+
+    Link* link;  // Null once it is closed.
     size_t bytes;
-    Instant give_up_at;
+    Instant deadline;
+    Stage stage = Stage::kWaiting;
+    bool has_turn = false;
+    uint64_t handled_before = 0;
   };
 
   void Poll();
-  void Release();
+  // Returns whether it is done with.
+  bool Advance(Message& message, Instant now);
+  void Release(const Message& message);
 
   const WorkerContext& context_;
   const GroupCommit& commit_;
-  std::deque<Waiting> waiting_;
-  size_t claimed_ = 0;  // For the first that waits, or for the one that is arriving.
-  bool arriving_ = false;
-  const Link* arriving_on_ = nullptr;  // Null once it is closed.
-  uint64_t handled_before_ = 0;
+  std::list<Message> messages_;
   EndOfTurn poll_;
   std::unique_ptr<Subscription> timer_;  // While there is anything to do.
 };

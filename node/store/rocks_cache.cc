@@ -36,7 +36,7 @@ RocksCache::RocksCache(size_t limit_bytes)
 
 bool RocksCache::AddTable(size_t bytes, bool can_hold) {
   const std::lock_guard lock(mutex_);
-  const bool held = can_hold && held_bytes_ + bytes <= limit_bytes_ / 4 * 3;
+  const bool held = can_hold && held_bytes_ + bytes <= limit_bytes_ - limit_bytes_ / 16;
   (held ? held_bytes_ : cached_bytes_) += bytes;
   Resize();
   return held;

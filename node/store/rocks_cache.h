@@ -19,7 +19,8 @@ class RocksCache final : public rocksdb::Cache {
   // need, since RocksDB leaves the blocks of a deleted table in the cache until it is full.
   bool AddTable(size_t bytes, bool can_hold);
   void RemoveTable(size_t bytes, bool held);
-  // The open tables leave so much room that a new one can expect to be held.
+  // The open tables leave so much room that a new one can be held, even beside all that it
+  // replaces.
   bool IsRoomy() const;
 
   // Blocks come through these two, and data blocks are those of low priority.

@@ -60,7 +60,7 @@ rocksdb::IOStatus RocksFiles::NewRandomAccessFile(
   TableMetadata metadata;
   status = target()->GetFileSize(path, {}, &file_bytes, debug);
   if (status.ok()) status = CheckTableTail(path, **file, file_bytes, metadata);
-  if (status.ok()) *file = AdmitTable(std::move(*file), metadata, cache_);
+  if (status.ok()) *file = AdmitTable(std::move(*file), metadata, cache_, misfits_);
   return status;
 }
 

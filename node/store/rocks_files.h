@@ -28,6 +28,8 @@ class RocksFiles final : public rocksdb::FileSystemWrapper {
   // Deletions are put off until each hold is released.
   void HoldDeletions();
   void ReleaseDeletions();
+  // An open table has an index and filter that do not suit the memory there is.
+  bool has_misfits() const { return misfits_ > 0; }
 
   const char* Name() const override { return "RocksFiles"; }
 
@@ -59,6 +61,7 @@ class RocksFiles final : public rocksdb::FileSystemWrapper {
 
   RocksCache& cache_;
   RocksPins& pins_;
+  std::atomic<int> misfits_ = 0;
   std::atomic<bool> stopped_ = false;
   std::mutex mutex_;
   int holds_ = 0;

@@ -75,7 +75,9 @@ std::optional<MergePlan> PlanMerge(const StoreShape& shape, uint64_t max_bytes) 
   const std::optional<MergePlan> all = Everything(shape);
   if (all && all->bytes <= max_bytes && all->count <= kComfortableRuns) {
     const bool mostly_freed = all->bytes > kTinyStoreBytes && shape.freed_bytes > all->bytes / 2;
-    if (mostly_freed || (all->count >= kLeastRunsToMerge && GarbageShare(shape) > 0.5)) return all;
+    if (shape.misfit || mostly_freed ||
+        (all->count >= kLeastRunsToMerge && GarbageShare(shape) > 0.5))
+      return all;
   }
   for (const auto& [from_runs, least_growth] : kThrifts) {
     if (shape.idle_runs < from_runs) break;

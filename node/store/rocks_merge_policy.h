@@ -23,6 +23,7 @@ struct StoreShape {
   size_t idle_runs = 0;
   // As in the seal.
   uint64_t freed_bytes = 0;
+  bool misfit = false;  // It is slow to read until it is rewritten.
 };
 
 // Adjacent runs that are to become one.

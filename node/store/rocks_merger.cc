@@ -78,8 +78,8 @@ StoreShape RocksMerger::Member::Shape() const {
       runs_, [this](const SortedRun& run) { return merging_.contains(run.tables.front()); });
   // A merge whose runs are gone is about to report.
   const bool settling = busy == runs_.end() && !merging_.empty();
-  return {sizes_, settling ? 0 : static_cast<size_t>(busy - runs_.begin()),
-          database_.freed_bytes()};
+  return {sizes_, settling ? 0 : static_cast<size_t>(busy - runs_.begin()), database_.freed_bytes(),
+          database_.instance()->files().has_misfits()};
 }
 
 RocksMerger::RocksMerger(const RocksSettings& settings)

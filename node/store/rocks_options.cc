@@ -79,8 +79,9 @@ rocksdb::Options SharedRocksOptions(rocksdb::Env& env, size_t memory_bytes,
   options.rate_limiter.reset(rocksdb::NewGenericRateLimiter(kMergeBytesPerSecond));
   options.compaction_readahead_size = kMergeBufferBytes;
   options.writable_file_max_buffer_size = kMergeBufferBytes;
-  // A table's index and filter, up to a sixth of it, are in memory until it is finished.
-  options.target_file_size_base = std::clamp<size_t>(memory_bytes / 2, 4 << 20, 256 << 20);
+  // Until a table is finished, its index and the hashes for its filter are in memory. For the
+  // smallest rows that is most of its size.
+  options.target_file_size_base = std::clamp<size_t>(memory_bytes / 4, 4 << 20, 256 << 20);
   // These stalls would hold back nothing, and only fill the log with warnings.
   options.level0_slowdown_writes_trigger = std::numeric_limits<int16_t>::max();
   options.level0_stop_writes_trigger = std::numeric_limits<int16_t>::max();

@@ -7,25 +7,34 @@
 namespace ridge {
 namespace {
 
+constexpr size_t kLargeBytes = 64 << 10;
+
 // RocksDB opens a table's file and then at once asks for its reader, but passes the file on only
 // inside a type of its own.
 thread_local bool hold_next_table = false;
 
 class OpenTable final : public rocksdb::FSRandomAccessFileOwnerWrapper {
  public:
-  OpenTable(std::unique_ptr<FSRandomAccessFile> file, TableMetadata metadata, RocksCache& cache)
+  OpenTable(std::unique_ptr<FSRandomAccessFile> file, TableMetadata metadata, RocksCache& cache,
+            std::atomic<int>& misfits)
       : FSRandomAccessFileOwnerWrapper(std::move(file)),
         cache_(cache),
         bytes_(metadata.bytes),
-        held_(cache.AddTable(bytes_, /*can_hold=*/!metadata.in_parts)) {
+        held_(cache.AddTable(bytes_, /*can_hold=*/!metadata.in_parts)),
+        misfits_(!metadata.in_parts && !held_ && bytes_ > kLargeBytes ? &misfits : nullptr) {
     hold_next_table = held_;
+    if (misfits_ != nullptr) ++*misfits_;
   }
-  ~OpenTable() override { cache_.RemoveTable(bytes_, held_); }
+  ~OpenTable() override {
+    cache_.RemoveTable(bytes_, held_);
+    if (misfits_ != nullptr) --*misfits_;
+  }
 
  private:
   RocksCache& cache_;
   const size_t bytes_;
   const bool held_;
+  std::atomic<int>* const misfits_;
 };
 
 rocksdb::BlockBasedTableOptions Whole(std::shared_ptr<rocksdb::Cache> cache) {
@@ -89,8 +98,9 @@ class Tables final : public rocksdb::TableFactory {
 }  // namespace
 
 std::unique_ptr<rocksdb::FSRandomAccessFile> AdmitTable(
-    std::unique_ptr<rocksdb::FSRandomAccessFile> file, TableMetadata metadata, RocksCache& cache) {
-  return std::make_unique<OpenTable>(std::move(file), metadata, cache);
+    std::unique_ptr<rocksdb::FSRandomAccessFile> file, TableMetadata metadata, RocksCache& cache,
+    std::atomic<int>& misfits) {
+  return std::make_unique<OpenTable>(std::move(file), metadata, cache, misfits);
 }
 
 std::shared_ptr<rocksdb::TableFactory> MakeTableFactory(const std::shared_ptr<RocksCache>& cache) {

@@ -9,6 +9,7 @@
 #include <rocksdb/file_system.h>
 #include <rocksdb/table.h>
 
+#include <atomic>
 #include <memory>
 
 #include "node/store/rocks_cache.h"
@@ -17,9 +18,11 @@
 namespace ridge {
 
 // Makes room for the index and filter of a table that RocksDB is opening on this thread, until the
-// result is destroyed.
+// result is destroyed. Meanwhile `misfits` counts it if they are large, whole and cannot be held,
+// as after a restart with less memory: each lookup may then have to read them again.
 std::unique_ptr<rocksdb::FSRandomAccessFile> AdmitTable(
-    std::unique_ptr<rocksdb::FSRandomAccessFile> file, TableMetadata metadata, RocksCache& cache);
+    std::unique_ptr<rocksdb::FSRandomAccessFile> file, TableMetadata metadata, RocksCache& cache,
+    std::atomic<int>& misfits);
 
 std::shared_ptr<rocksdb::TableFactory> MakeTableFactory(const std::shared_ptr<RocksCache>& cache);
 // For checking: it keeps nothing, so opening a table reads every part of its index and filter.

@@ -207,6 +207,18 @@ TEST_CASE_METHOD(WithPages, "a merge does not start unless the disk has room for
   CHECK(database.Merge(runs, /*reserved_bytes=*/0).ok());
 }
 
+TEST_CASE_METHOD(StoreOnFakeDisk, "a table whose filter no longer fits is rewritten in parts") {
+  const Rows rows = NoisyRows("k", 60'000, 0);
+  Open();
+  Must(CommitRows(*store, rows));
+  Restart({.memory_bytes = 64 << 10, .tidy_after = std::nullopt});
+  Eventually([&] {
+    const std::vector<std::string> tables = Files(".sst");
+    return tables.size() == 1 && PathsWith("partitionedfilter")(disk.Read(tables[0]).value_or(""));
+  });
+  CHECK((Must(AllRows(*store)) == rows));
+}
+
 TEST_CASE_METHOD(StoreOnFakeDisk, "tables written with any memory are read with any other") {
   const size_t written_with = GENERATE(size_t{0}, size_t{1} << 30);
   const size_t read_with = GENERATE(size_t{0}, size_t{1} << 30);

@@ -45,6 +45,7 @@ TEST_CASE_METHOD(LargeEntries, "a large entry waits for its node's turn, but not
   scheduler.RunFor(Duration(100));
   CHECK(clients[0].arrived() == 0);
   CHECK(!HasClaim(1));
+  scheduler.RunUntil([&] { return HasClaim(1); });
   CHECK(clients[0].Receive() == "OK");
 }
 
