@@ -56,6 +56,9 @@ class Process:
         self._child.terminate()
         self.finish(_SHUTDOWN_TIMEOUT_S)
 
+    def send(self, number: signal.Signals) -> None:
+        self._child.send_signal(number)
+
     def kill(self) -> None:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self._child.pid, signal.SIGKILL)

@@ -86,9 +86,10 @@ def ridge_cluster(sandbox: Sandbox, ridge: Path, flags: Sequence[object] = ()) -
     return Side("Ridge", first, others)
 
 
-def ridge_proxy(sandbox: Sandbox, ridge: Path, flags: Sequence[object] = ()) -> Side:
+def ridge_proxy(sandbox: Sandbox, ridge: Path, flags: Sequence[object] = (),
+                size: int = 1) -> Side:
     map_folder = sandbox.new_folder("map")
-    nodes = _form_cluster(sandbox, ridge, map_folder, flags, size=1)
+    nodes = _form_cluster(sandbox, ridge, map_folder, flags, size)
     proxy = _start_ridge(sandbox, ridge, "proxy", "--map", f"file://{map_folder}", *flags)
     proxy.wait_for_pong()
     return Side("Ridge", proxy, nodes)
@@ -96,7 +97,7 @@ def ridge_proxy(sandbox: Sandbox, ridge: Path, flags: Sequence[object] = ()) -> 
 
 def ridge_local(sandbox: Sandbox, ridge: Path) -> Side:
     local = _start_ridge(sandbox, ridge, "local", "--nodes", 3, "--dir", sandbox.new_path("local"))
-    _wait_until_healthy(local)
+    wait_until_healthy(local)
     return Side("Ridge", local)
 
 
@@ -164,11 +165,11 @@ def _form_cluster(sandbox: Sandbox, ridge: Path, map_folder: Path, flags: Sequen
                           "--peer-port", free_port(), "--expect", size, "--copies", size, *flags)
              for number in range(size)]
     for node in nodes:
-        _wait_until_healthy(node)
+        wait_until_healthy(node)
     return nodes
 
 
-def _wait_until_healthy(server: Server) -> None:
+def wait_until_healthy(server: Server) -> None:
     server.wait_until("RIDGE STATUS",
                       lambda reply: reply.startswith("{") and json.loads(reply)["healthy"])
 
