@@ -88,8 +88,8 @@ absl::Status Run(const LocalOptions& options) {
     return status;
   };
   MemoryBudget memory(options.front.memory_bytes);
-  absl::Status status = Server("proxy", options.front, memory, std::move(clients))
-                            .Run(*map_store, {.on_poll = keep_running});
+  absl::Status status = Server("proxy", options.front, memory, std::move(clients), *map_store)
+                            .Run({.on_poll = keep_running});
   for (const LocalNode& node : nodes) node.AskToStop();
   return status;
 }

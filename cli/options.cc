@@ -57,6 +57,17 @@ CLI::Validator SizeFrom(uint64_t least) {
   return {convert, ""};
 }
 
+CLI::Option* AddTimeFlag(CLI::App& command, const std::string& name, Duration& time,
+                         double most_seconds, const std::string& description) {
+  const std::map<std::string, double> units{{"ms", 0.001}, {"s", 1}, {"m", 60}, {"h", 3600}};
+  const auto set = [&time](double seconds) { time = Duration(std::llround(seconds * 1000)); };
+  return command.add_option_function<double>(name, set, description)
+      ->transform(CLI::AsNumberWithUnit(units).description(""))
+      ->check(CLI::Range(0.1, most_seconds).description(""))
+      ->type_name("TIME")
+      ->default_str(fmt::format("{}s", time.count() / 1000));
+}
+
 void AddFrontFlags(CLI::App& command, FrontOptions& front) {
   command.add_option("--port", front.port, "Port for clients; 0 takes a free one")
       ->check(CLI::Range(0, 65535));
@@ -65,16 +76,8 @@ void AddFrontFlags(CLI::App& command, FrontOptions& front) {
       .add_option("--threads", front.threads, "Workers; by default, one for each available core")
       ->check(CLI::Range(1, kMaxWorkers))
       ->default_str("");
-  command
-      .add_option_function<double>(
-          "--request-timeout",
-          [&](double seconds) { front.request_timeout = Duration(std::llround(seconds * 1000)); },
-          "How long a command waits for its shard, such as 10s or 500ms")
-      ->transform(CLI::AsNumberWithUnit(std::map<std::string, double>{{"ms", 0.001}, {"s", 1}})
-                      .description(""))
-      ->check(CLI::Range(0.1, 3600.0).description(""))
-      ->type_name("TIME")
-      ->default_str("10s");
+  AddTimeFlag(command, "--request-timeout", front.request_timeout, 3600,
+              "How long a command waits for its shard, such as 10s or 500ms");
   command
       .add_option("--memory", front.memory_bytes,
                   "Ceiling for each process; by default, up to half of the machine or cgroup")
@@ -99,9 +102,26 @@ CLI::Option* AddPlanFlags(CLI::App& command, ClusterPlan& plan) {
   return copies->default_str(std::to_string(kDefaultCopies));
 }
 
-CLI::Option* AddMapFlag(CLI::App& command, std::string& url) {
-  return command.add_option("--map", url, "Where the cluster's map is kept: file:///some/folder")
-      ->check([](const std::string& given) { return given.empty() ? "the URL is empty" : ""; });
+// Returns --map.
+CLI::Option* AddMapFlags(CLI::App& command, MapAccess& access) {
+  CLI::Option* map =
+      command
+          .add_option("--map", access.url,
+                      "Where the cluster's map is kept: file:///some/folder, or "
+                      "etcd://host:port[,host:port]/name, or etcds:// for TLS")
+          ->check([](const std::string& given) { return given.empty() ? "the URL is empty" : ""; });
+  for (CLI::Option* flag : {
+           command.add_option("--map-user", access.user, "User name for etcd"),
+           command.add_option("--map-password-file", access.password_file,
+                              "File that holds that user's password"),
+           command.add_option("--map-ca", access.ca_file,
+                              "Certificates to trust for etcd, in place of the system's"),
+           command.add_option("--map-cert", access.cert_file, "Certificate to show to etcd"),
+           command.add_option("--map-key", access.key_file, "Key of that certificate"),
+       }) {
+    flag->needs(map);
+  }
+  return map;
 }
 
 CLI::App* AddNodeCommand(CLI::App& app, NodeOptions& node) {
@@ -109,7 +129,7 @@ CLI::App* AddNodeCommand(CLI::App& app, NodeOptions& node) {
       *app.add_subcommand("node", "Store data and serve clients, alone or in a cluster");
   command.add_option("--dir", node.dir, "Data directory");
   AddFrontFlags(command, node.front);
-  CLI::Option* map = AddMapFlag(command, node.map_url);
+  CLI::Option* map = AddMapFlags(command, node.map);
   for (CLI::Option* needed : {
            command.add_option("--name", node.name, "This node's name in the cluster"),
            command
@@ -124,6 +144,13 @@ CLI::App* AddNodeCommand(CLI::App& app, NodeOptions& node) {
     map->needs(needed->needs(map)->default_str(""));
   }
   command.add_option("--peer-bind", node.peer_bind, "Address for nodes and proxies")->needs(map);
+  command
+      .add_option("--peer-host", node.peer_host,
+                  "Host name or address by which they reach it; by default, --peer-bind")
+      ->needs(map);
+  AddTimeFlag(command, "--replace-after", node.replace_after, 7 * 24 * 3600,
+              "How long another node may be away before its copies are rebuilt elsewhere")
+      ->needs(map);
   AddPlanFlags(command, node.plan)->needs(map);
   command
       .add_option("--log-budget", node.log.budget_bytes,
@@ -136,7 +163,7 @@ CLI::App* AddNodeCommand(CLI::App& app, NodeOptions& node) {
 
 CLI::App* AddProxyCommand(CLI::App& app, ProxyOptions& proxy) {
   CLI::App& command = *app.add_subcommand("proxy", "Serve clients of a cluster, storing nothing");
-  AddMapFlag(command, proxy.map_url)->required();
+  AddMapFlags(command, proxy.map)->required();
   AddFrontFlags(command, proxy.front);
   return &command;
 }
@@ -191,7 +218,7 @@ Invocation ParseCommandLine(int argc, char** argv) {
     return options;
   };
   if (*check_command) return check;
-  if (*node_command) return with_defaults(node, node.plan.expect);
+  if (*node_command) return with_defaults(node, node.nodes_on_machine());
   if (*proxy_command) return with_defaults(proxy, 1);
   return with_defaults(local, local.plan.expect);
 }

@@ -5,8 +5,8 @@
 #include <variant>
 
 #include "base/clock.h"
-#include "cluster/shard_map.h"
-#include "node/log/node_log.h"
+#include "cluster/file_map_store.h"
+#include "node/worker_context.h"
 
 namespace ridge {
 
@@ -22,17 +22,22 @@ struct FrontOptions {
 struct NodeOptions {
   FrontOptions front;
   std::string dir = "ridge-data";
-  std::string map_url;  // Empty for a lone node.
+  MapAccess map;  // No URL for a lone node.
   std::string name = "local";
   std::string peer_bind = "127.0.0.1";
+  std::string peer_host;  // Empty: the address that it listens on.
   uint16_t peer_port = 0;
+  Duration replace_after = kUsualReplaceAfter;
   ClusterPlan plan;
   LogOptions log;
+
+  // The nodes of a file map are all here. Of those of an etcd map nothing is known.
+  int nodes_on_machine() const { return map.url.starts_with(kFileScheme) ? plan.expect : 1; }
 };
 
 struct ProxyOptions {
   FrontOptions front;
-  std::string map_url;
+  MapAccess map;
 };
 
 struct LocalOptions {

@@ -21,9 +21,12 @@ absl::StatusOr<TcpListener> ListenForClients(const FrontOptions& front) {
 }
 
 Server::Server(std::string role, const FrontOptions& front, MemoryBudget& memory,
-               TcpListener listener)
+               TcpListener listener, MapStore& store)
     : memory_watch_(memory),
+      store_(store),
+      keeper_(store, map_thread_, [this](const auto& map) { Publish(map); }),
       info_{.memory = memory,
+            .keeper = keeper_,
             .role = std::move(role),
             .port = listener.port,
             .threads = front.threads,
@@ -32,18 +35,21 @@ Server::Server(std::string role, const FrontOptions& front, MemoryBudget& memory
       listener_(std::move(listener)),
       lanes_(info_) {}
 
-absl::Status Server::Run(MapStore& store, const Hooks& hooks) {
+absl::Status Server::Run(Hooks hooks) {
+  hooks_ = std::move(hooks);
   absl::Status status;
   do {
-    status = PollMap(store, hooks);
-    if (hooks.on_poll) status.Update(hooks.on_poll());
+    status = routing_ ? Supervise() : PollUntilFormed();
+    if (hooks_.on_poll) status.Update(hooks_.on_poll());
     if (routing_ || SystemClock().Now() >= info_.started_at + kQuietStart) OpenDoors();
-  } while (status.ok() && !StopRequested(kPollEvery));
+  } while (status.ok() && !StopRequested(routing_ ? MapKeeper::kTickEvery : kPollEvery));
   if (status.ok()) {
     Log(Severity::kInfo, "stopping");
     lanes_.Drain();
   }
-  if (hooks.on_stop) hooks.on_stop();
+  if (hooks_.on_stop) hooks_.on_stop();
+  watch_.reset();
+  map_thread_.Stop();
   status.Update(lanes_.Stop());
   return status;
 }
@@ -52,33 +58,49 @@ void Server::OpenDoors() {
   if (listener_.socket.valid()) lanes_.AcceptClients(std::move(listener_.socket));
 }
 
-absl::Status Server::PollMap(MapStore& store, const Hooks& hooks) {
-  absl::StatusOr<std::optional<ShardMap>> newer = store.ReadNewer(map_version_);
-  if (!newer.ok() && !routing_) return newer.status();
-  // The map is off the data path: the last one goes on serving.
-  if (std::exchange(map_trouble_, newer.status()) != newer.status() && !newer.ok()) {
-    Log(Severity::kError, "cannot read the map: {}", MessageOf(newer.status()));
+absl::Status Server::PollUntilFormed() {
+  absl::StatusOr<std::optional<ShardMap>> newer = store_.ReadNewer(map_version_);
+  if (absl::IsUnavailable(newer.status())) {
+    if (!std::exchange(told_waiting_, true)) {
+      Log(Severity::kWarning, "waiting for the map store: {}", MessageOf(newer.status()));
+    }
+    return absl::OkStatus();
   }
-  if (!newer.ok() || !newer->has_value()) return absl::OkStatus();
+  if (!newer.ok() || !newer->has_value()) return newer.status();
 
   const auto map = std::make_shared<const ShardMap>(**std::move(newer));
   map_version_ = map->version;
-  if (hooks.on_change) RIDGE_RETURN_IF_ERROR(hooks.on_change(map));
+  if (hooks_.on_change) RIDGE_RETURN_IF_ERROR(hooks_.on_change(map));
   if (!map->formed()) {
     Log(Severity::kInfo, "waiting for nodes: {} of {} have registered", map->nodes.size(),
         map->plan.expect);
     return absl::OkStatus();
   }
-  if (!routing_ && hooks.on_formed) {
-    std::future<absl::Status> done = std::async(std::launch::async, hooks.on_formed, map);
+  if (hooks_.on_formed) {
+    std::future<absl::Status> done = std::async(std::launch::async, hooks_.on_formed, map);
     if (done.wait_for(kQuietStart) == std::future_status::timeout) OpenDoors();
     RIDGE_RETURN_IF_ERROR(done.get());
   }
   lanes_.MapChanged(map);
-  if (!std::exchange(routing_, true)) {
-    Log(Severity::kInfo, "{} is ready on {}:{}", info_.role, listener_.address, listener_.port);
-  }
+  keeper_.Start(map);
+  watch_ = store_.Watch([this] { keeper_.Poke(); });
+  routing_ = true;
+  Log(Severity::kInfo, "{} is ready on {}:{}", info_.role, listener_.address, listener_.port);
   return absl::OkStatus();
+}
+
+void Server::Publish(const std::shared_ptr<const ShardMap>& map) {
+  if (hooks_.on_change) {
+    const std::lock_guard lock(mutex_);
+    objection_.Update(hooks_.on_change(map));
+  }
+  lanes_.MapChanged(map);
+}
+
+absl::Status Server::Supervise() {
+  keeper_.Tick();
+  const std::lock_guard lock(mutex_);
+  return objection_;
 }
 
 }  // namespace ridge

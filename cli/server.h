@@ -2,17 +2,18 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 
 #include "base/tcp_listener.h"
 #include "cli/lanes.h"
 #include "cli/memory_watch.h"
 #include "cli/options.h"
-#include "cluster/map_store.h"
+#include "cluster/map_keeper.h"
 
 namespace ridge {
 
-// What a node and a proxy have in common: the clients' port, the lanes, and the main thread, which
-// watches the map until it is told to stop.
+// What a node and a proxy have in common: the clients' port, the lanes, the map's keeper,
+// and the main thread, which waits until it is told to stop.
 class Server {
  public:
   // Called with the newest map, one at a time. An error stops the server.
@@ -24,23 +25,33 @@ class Server {
     std::function<void()> on_stop;          // Before the lanes' threads are waited for.
   };
 
-  // `memory` outlives it.
-  Server(std::string role, const FrontOptions& front, MemoryBudget& memory, TcpListener listener);
+  // `memory` and `store` outlive it.
+  Server(std::string role, const FrontOptions& front, MemoryBudget& memory, TcpListener listener,
+         MapStore& store);
 
   Lanes& lanes() { return lanes_; }
   // Serves until a stop signal or a failure, and then stops the lanes.
-  absl::Status Run(MapStore& store, const Hooks& hooks);
+  absl::Status Run(Hooks hooks);
 
  private:
-  absl::Status PollMap(MapStore& store, const Hooks& hooks);
+  absl::Status PollUntilFormed();
+  absl::Status Supervise();
+  void Publish(const std::shared_ptr<const ShardMap>& map);
   void OpenDoors();
 
   MemoryWatch memory_watch_;
+  MapStore& store_;
+  Hooks hooks_;
+  ThreadExecutor map_thread_{"ridge-map"};
+  MapKeeper keeper_;
+  std::unique_ptr<Subscription> watch_;
   ServerInfo info_;
   TcpListener listener_;
   uint64_t map_version_ = 0;
   bool routing_ = false;
-  absl::Status map_trouble_;
+  bool told_waiting_ = false;
+  std::mutex mutex_;
+  absl::Status objection_;  // Of `on_change`, to a map from the keeper.
   Lanes lanes_;
 };
 

@@ -65,11 +65,15 @@ ShardConfig WithJoined(ShardConfig shard, NodeId node) {
 }
 
 ShardConfig WithLossAccepted(ShardConfig shard, NodeId node) {
-  if (!shard.InSync(node)) shard = WithJoined(std::move(shard), node);
-  shard = WithPrimary(std::move(shard), node);
-  while (shard.copies.size() > 1) shard = WithDemoted(shard, shard.copies.back().node);
+  if (!shard.IsHome(node)) *std::ranges::find(shard.homes, shard.primary()) = node;
+  const CopyConfig* held = shard.CopyOn(node);
+  const CopyConfig chosen = held != nullptr ? *held : CopyConfig{.node = node};
+  shard.learners.insert(shard.learners.end(), shard.copies.begin(), shard.copies.end());
+  shard = WithoutLearner(std::move(shard), node);
+  if (shard.homes.size() == 1) shard.learners.clear();
+  shard.copies = {chosen};
   shard.lost_disk = 0;
-  return shard;
+  return WithPrimary(std::move(shard), node);
 }
 
 bool ApplyDraft(ShardMap& map, ShardConfig draft) {

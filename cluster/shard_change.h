@@ -18,7 +18,7 @@ ShardConfig WithEmptyLearner(ShardConfig shard, NodeId node);
 ShardConfig WithoutLearner(ShardConfig shard, NodeId node);
 // The learner on `node` is in sync. If it is a replacement, it takes the place of an absent home.
 ShardConfig WithJoined(ShardConfig shard, NodeId node);
-// The copy on `node` counts as complete, whatever it lacks, and all others learn from it.
+// The copy on `node`, or a new one, counts as complete whatever it lacks. The others learn from it.
 ShardConfig WithLossAccepted(ShardConfig shard, NodeId node);
 
 // Puts `draft` into `map`, unless the shard has changed since it was made. Returns whether it did.

@@ -22,11 +22,13 @@ SinkRoom RoomAfterPostponing(RequestHeader header) {
 
 }  // namespace
 
-ShardClient::ShardClient(Loop& loop, Dialer& dialer, const MemoryBudget& memory, Duration timeout)
+ShardClient::ShardClient(Loop& loop, Dialer& dialer, MapKeeper& keeper, const MemoryBudget& memory,
+                         Duration timeout)
     : caller_{.loop = loop, .dialer = dialer, .id = RandomId()},
       memory_(memory),
       limits_{.largest = std::min(kMaxReplyBytes, memory.max_message_bytes())},
       timeout_(timeout),
+      editor_(loop, keeper, timeout),
       retry_(loop, [this] { Retry(); }) {}
 
 void ShardClient::Ask(Endpoint endpoint, const CommandSpec& command, ReplySink& sink,
@@ -78,6 +80,7 @@ void ShardClient::Tick() {
   const Instant now = caller_.loop.clock().Now();
   for (const auto& [endpoint, channel] : channels_) channel->Tick(now);
   if (now >= hurry_until_) hurry_.reset();
+  editor_.Tick();
   Confirm();
   RetrySoon();
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/memory_budget.h"
+#include "cluster/map_editor.h"
 #include "cluster/slot_index.h"
 #include "cluster/worker_channel.h"
 
@@ -27,12 +28,14 @@ class ShardClient final : private WorkerChannel::Owner {
   static constexpr Duration kAskTimeout{1000};
   static constexpr size_t kBytesPerExtraSecond = size_t{16} << 20;
 
-  ShardClient(Loop& loop, Dialer& dialer, const MemoryBudget& memory, Duration timeout);
+  ShardClient(Loop& loop, Dialer& dialer, MapKeeper& keeper, const MemoryBudget& memory,
+              Duration timeout);
 
   // `map` is formed. Nothing is sent before the first one.
   void MapChanged(std::shared_ptr<const ShardMap> map);
   const std::shared_ptr<const ShardMap>& map() const { return caller_.map; }
 
+  MapEditor& editor() { return editor_; }
   void set_small_reply_bytes(size_t bytes) { limits_.small = bytes; }
 
   // Starts the clock for the requests that follow.
@@ -114,6 +117,7 @@ class ShardClient final : private WorkerChannel::Owner {
   const MemoryBudget& memory_;
   ReplyLimits limits_;
   const Duration timeout_;
+  MapEditor editor_;
   Instant deadline_;
   uint64_t last_sequence_ = 0;
   uint64_t last_id_ = 0;

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/buffer.h"
@@ -19,8 +20,12 @@ struct CopyReport {
 
   ShardId shard{};
   Epoch epoch{};
-  bool serving = false;  // As the primary.
-  std::string problem;   // Why the copy takes no writes; empty if it does.
+  bool serving = false;             // As the primary.
+  bool confirmed = false;           // It is known to be complete, if it is in sync.
+  bool lost = false;                // Its store cannot be opened.
+  std::string problem;              // Why the copy takes no writes; empty if it does.
+  std::string progress;             // Of a learner that is fetching files.
+  std::pair<Epoch, uint64_t> last;  // The end of its log.
   uint64_t committed = 0;
   uint64_t cut = 0;             // The index that its store holds.
   std::vector<Keys> databases;  // Those that have keys.

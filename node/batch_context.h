@@ -18,7 +18,7 @@ struct BatchContext {
     uint64_t held_in_run = 0;      // The last run that had an answer held for it.
   };
 
-  bool Serves(const Shard& shard) const { return taking_requests && shard.Serving(); }
+  bool Serves(const Shard& shard) const { return taking_requests && shard.ServesAt(now); }
   Copy& CopyOf(Slot slot) { return copies[slots.NumberOf(slot)]; }
 
   const WorkerContext& worker;

@@ -20,7 +20,7 @@ CacheKeeper::CacheKeeper(const WorkerContext& context, const Shards& shards,
       step_(context.loop, [this] { Step(); }) {}
 
 void CacheKeeper::Step() {
-  if (shards_.empty()) return;
+  if (shards_.empty() || context_.portion == 0) return Report(0, 0);
   const size_t limit = share();
   const size_t effort = kLeastEffort + kEffortPerGrownByte * std::exchange(grown_, 0);
   const bool more = sweeper_.Sweep(std::min(limit, context_.max_cache_bytes), effort);

@@ -23,6 +23,7 @@ class CacheKeeper {
     grown_ += bytes;
     if (grown_ >= kStepEveryBytes) step_.Request();
   }
+  void ShardsChanged() { sweeper_.Replace(KeyspacesOf(shards_)); }
   void RequestStep() { step_.Request(); }
 
   // Dirty bytes, past which cuts should start.

@@ -5,29 +5,35 @@
 namespace ridge {
 namespace {
 
+std::string Describe(const Obstacle& obstacle, const ShardMap& map) {
+  if (obstacle.kind == Obstacle::Kind::kTooFew) return "too few copies are in sync to take writes";
+  const std::string& name = map.FindNode(obstacle.node)->name;
+  if (obstacle.kind == Obstacle::Kind::kLostDisk) {
+    return fmt::format("its last complete copy was in another data directory of node {}", name);
+  }
+  return fmt::format("waiting for the copy on {}", name);
+}
+
 std::string ProblemOf(Shard& shard, const ShardMap& map, const Intake& intake) {
   if (std::string problem = intake.ProblemOf(shard); !problem.empty()) return problem;
   if (!shard.damage().ok()) return "some reads fail: " + MessageOf(shard.damage());
   if (shard.replica().primary() == nullptr) return "";
   const Primary& primary = *shard.replica().primary();
-  if (const std::optional<Obstacle> obstacle = primary.obstacle()) {
-    const std::string& name = map.FindNode(obstacle->node)->name;
-    return obstacle->kind == Obstacle::Kind::kNoAnswer
-               ? fmt::format("waiting for the copy on {}", name)
-               : fmt::format(
-                     "the copy on {} lacks committed writes; restore its latest data directory",
-                     name);
-  }
-  return primary.serving() ? "" : "reconciling its copies";
+  if (const std::optional<Obstacle> obstacle = primary.obstacle()) return Describe(*obstacle, map);
+  return primary.serving() ? "" : "it is changing its primary";
 }
 
 }  // namespace
 
 CopyReport ReportOn(Shard& shard, const ShardMap& map, const Intake& intake) {
+  const LogPosition last = shard.replica().tail().last();
   CopyReport report{.shard = shard.config().id,
                     .epoch = shard.replica().epoch(),
                     .serving = shard.Serving(),
+                    .confirmed = shard.replica().confirmed(),
+                    .lost = shard.down(),
                     .problem = ProblemOf(shard, map, intake),
+                    .last = {last.epoch, last.index},
                     .committed = shard.committed(),
                     .cut = shard.cut_index()};
   for (int database = 0; database < kDatabases; ++database) {

@@ -13,6 +13,17 @@ absl::Status StoreCut(const Cut& cut, const Shard& shard, NodeLog& log) {
   return absl::OkStatus();
 }
 
+void Cutter::ShardsChanged() {
+  std::erase_if(frozen_, [this](const Frozen& each) {
+    return !each.writing && std::ranges::count(shards_, each.shard) == 0;
+  });
+  const auto address = [](const auto& shard) -> const Shard* { return shard.get(); };
+  if (std::ranges::equal(shards_, settling_, {}, address, &Settling::shard)) return;
+  settling_.clear();
+  const Instant now = context_.loop.clock().Now();
+  for (const auto& shard : shards_) settling_.push_back({.shard = shard.get(), .since = now});
+}
+
 void Cutter::Tick() {
   const Instant now = context_.loop.clock().Now();
   if (busy_) return;
@@ -25,11 +36,12 @@ void Cutter::Tick() {
 }
 
 bool Cutter::IsFrozen(const Shard& shard) const {
-  return std::ranges::find(frozen_, &shard, &Frozen::shard) != frozen_.end();
+  return std::ranges::any_of(frozen_,
+                             [&](const Frozen& each) { return each.shard.get() == &shard; });
 }
 
 void Cutter::Freeze(Shard& shard, Instant now) {
-  frozen_.push_back({&shard, shard.Freeze(), now});
+  frozen_.push_back({shard.shared_from_this(), shard.Freeze(), now});
   Tick();
 }
 
@@ -98,7 +110,7 @@ void Cutter::Settle(Instant now) {
 }
 
 void Cutter::Write(std::list<Frozen>::iterator frozen) {
-  busy_ = true;
+  busy_ = frozen->writing = true;
   Offload(
       context_.cut_thread,
       [&cut = frozen->cut, &shard = *frozen->shard, &log = context_.log] {
@@ -110,7 +122,11 @@ void Cutter::Write(std::list<Frozen>::iterator frozen) {
       context_.loop,
       [this, frozen](const absl::Status& status) {
         frozen->shard->NoteCutOutcome(status);
-        if (!status.ok()) return Finish("write a cut", status, frozen->retry_at);
+        frozen->writing = false;
+        if (!status.ok()) {
+          Finish("write a cut", status, frozen->retry_at);
+          return ShardsChanged();  // It may have been given up meanwhile.
+        }
         frozen->shard->Thaw(frozen->cut);
         frozen_.erase(frozen);
         busy_ = false;

@@ -26,11 +26,9 @@ class Cutter {
   static constexpr Duration kSettleAfter{20'000};
 
   Cutter(const WorkerContext& context, const Shards& shards, const CacheKeeper& cache)
-      : context_(context),
-        shards_(shards),
-        cache_(cache),
-        settling_(shards.size(), {.since = context.loop.clock().Now()}) {}
+      : context_(context), shards_(shards), cache_(cache) {}
 
+  void ShardsChanged();
   // Takes the next step, if one is due.
   void Tick();
   // As Tick, but cheap enough for every turn.
@@ -40,13 +38,15 @@ class Cutter {
 
  private:
   struct Frozen {
-    Shard* shard;
+    std::shared_ptr<Shard> shard;
     Cut cut;
     Instant since;
     Instant retry_at;  // After a failure. Meanwhile the shard counts as stuck.
+    bool writing = false;
   };
 
   struct Settling {
+    const Shard* shard;
     LogIndex executed = 0;
     Instant since;
   };

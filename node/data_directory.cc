@@ -25,6 +25,17 @@ absl::StatusOr<Identity> CreateIdentity(FileSystem& files, const std::string& pa
   return identity;
 }
 
+absl::flat_hash_map<CopyId, Shard*> ByCopy(const Shards& shards) {
+  absl::flat_hash_map<CopyId, Shard*> by_copy;
+  for (const auto& shard : shards) by_copy[shard->copy()] = shard.get();
+  return by_copy;
+}
+
+Identity WithCopies(Identity identity, const Shards& shards) {
+  for (const auto& shard : shards) identity.copies.insert(shard->copy());
+  return identity;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<DataDirectory>> DataDirectory::Open(
@@ -54,15 +65,18 @@ DataDirectory::DataDirectory(FileSystem& files, std::string path,
 absl::Status DataDirectory::Update(Identity identity) {
   if (identity != identity_) RIDGE_RETURN_IF_ERROR(WriteIdentity(files_, path_, identity));
   identity_ = std::move(identity);
+  has_dropped_ = !identity_.dropped.empty();
   return absl::OkStatus();
 }
 
 absl::StatusOr<ShardMap> DataDirectory::Join(MapStore& store, NodeInfo node, ClusterPlan plan) {
   node.disk_id = identity_.disk_id;
-  const bool alone = node.peer_port == 0;
+  Identity identity = identity_;
+  identity.keeps_map = node.peer_port == 0;
   RIDGE_ASSIGN_OR_RETURN(ShardMap map,
                          Register(store, {std::move(node), plan, identity_.cluster_id}));
-  RIDGE_RETURN_IF_ERROR(Update({identity_.disk_id, map.cluster_id, identity_.copies, alone}));
+  identity.cluster_id = map.cluster_id;
+  RIDGE_RETURN_IF_ERROR(Update(std::move(identity)));
   return map;
 }
 
@@ -72,54 +86,64 @@ absl::StatusOr<std::shared_ptr<Shard>> DataDirectory::OpenShard(const ShardConfi
   RIDGE_ASSIGN_OR_RETURN(auto store,
                          stores_->Open(copy, /*create=*/!identity_.copies.contains(copy)));
   RIDGE_ASSIGN_OR_RETURN(StoredState stored, ReadStoredState(*store, config.slots));
-  log_.NoteCut(copy, stored.position.index);
+  log_.NoteReplaced(copy, stored.position.index);
   return std::make_shared<Shard>(config, self, std::move(store), std::move(stored));
 }
 
-absl::StatusOr<Shards> DataDirectory::OpenShards(const ShardMap& map, NodeId self) {
+// A copy that was here and cannot be opened is down. One that cannot be created is left out.
+absl::Status DataDirectory::OpenShards(std::span<const ShardConfig> configs, NodeId self,
+                                       Shards& opened) {
   RIDGE_RETURN_IF_ERROR(files_.CreateDirectories(StoresIn(path_)));
-  Shards shards;
-  for (const ShardConfig& config : map.shards) {
+  absl::Status status;
+  for (const ShardConfig& config : configs) {
     if (config.CopyOn(self) == nullptr) continue;
     absl::StatusOr<std::shared_ptr<Shard>> shard = OpenShard(config, self);
     if (shard.ok()) {
-      shards.push_back(*std::move(shard));
+      opened.push_back(*std::move(shard));
     } else if (identity_.copies.contains(config.CopyOn(self)->id)) {
-      shards.push_back(std::make_shared<Shard>(config, self, nullptr, StoredState()));
-      shards.back()->TakeDown(shard.status());
+      opened.push_back(std::make_shared<Shard>(config, self, nullptr, StoredState()));
+      opened.back()->TakeDown(shard.status());
     } else {
-      return shard.status();
+      status.Update(shard.status());
     }
   }
-  // That is no one store's damage, and nothing could be served.
-  if (!shards.empty() && std::ranges::all_of(shards, &Shard::down)) return shards[0]->trouble();
-  return shards;
+  return status;
 }
 
 absl::StatusOr<std::vector<Shards>> DataDirectory::Recover(const ShardMap& map,
                                                            const NodeInfo& self,
                                                            size_t cache_bytes) {
-  RIDGE_ASSIGN_OR_RETURN(Shards shards, OpenShards(map, self.id));
-  absl::flat_hash_map<CopyId, Shard*> by_copy;
-  Identity identity = identity_;
-  for (const auto& shard : shards) {
-    by_copy[shard->copy()] = shard.get();
-    identity.copies.insert(shard->copy());
+  const absl::Status older_map =
+      absl::DataLossError("it is newer than the map; restore the latest map");
+  const bool is_new = identity_.copies.empty() && identity_.last_dropped == CopyId{};
+  std::set<CopyId> unplaced = identity_.copies;
+  for (const ShardConfig& config : map.shards) {
+    if (const CopyConfig* copy = config.CopyOn(self.id)) unplaced.erase(copy->id);
   }
+  if (!unplaced.empty() && *unplaced.rbegin() >= CopyId{map.next_id}) {
+    return absl::DataLossError(fmt::format("cannot use {}: {}", path_, MessageOf(older_map)));
+  }
+  Shards shards;
+  // The workers go on trying to create what a full disk has no room for.
+  if (absl::Status opened = OpenShards(map.shards, self.id, shards);
+      !opened.ok() && (is_new || !absl::IsResourceExhausted(opened))) {
+    return opened;
+  }
+  // That is no one store's damage, and nothing could be served.
+  if (!shards.empty() && std::ranges::all_of(shards, &Shard::down)) return shards[0]->trouble();
 
+  const auto by_copy = ByCopy(shards);
   ReplayRoom room(shards, log_, cache_bytes);
-  RIDGE_RETURN_IF_ERROR(
-      log_.Recover(/*is_new=*/identity_.copies.empty(), [&](CopyId copy, const Entry& entry) {
-        const auto shard = by_copy.find(copy);
-        if (shard == by_copy.end())
-          return absl::DataLossError("it has entries of a copy that the map does not place here");
-        // An epoch above the map's could be given out again, to other entries.
-        if (entry.position.epoch > shard->second->config().epoch) {
-          return absl::DataLossError("it is newer than the map; restore the latest map");
-        }
-        return room.Replay(*shard->second, entry);
-      }));
-  RIDGE_RETURN_IF_ERROR(Update(std::move(identity)));
+  RIDGE_RETURN_IF_ERROR(log_.Recover(is_new, [&](CopyId copy, const Entry& entry) {
+    // An epoch above the map's could be given out again, to other entries.
+    if (entry.position.epoch > map.last_epoch) return absl::Status(older_map);
+    const auto shard = by_copy.find(copy);
+    if (shard != by_copy.end()) return room.Replay(*shard->second, entry);
+    if (!unplaced.contains(copy)) log_.Forget(copy);
+    return absl::OkStatus();
+  }));
+  RIDGE_RETURN_IF_ERROR(Update(WithCopies(identity_, shards)));
+  RIDGE_RETURN_IF_ERROR(Drop(std::vector(unplaced.begin(), unplaced.end())));
 
   std::vector<Shards> by_worker(self.workers);
   for (auto& shard : shards) {
@@ -128,6 +152,61 @@ absl::StatusOr<std::vector<Shards>> DataDirectory::Recover(const ShardMap& map,
   }
   log_.PrepareFiles(std::min<size_t>(self.workers, shards.size()));
   return by_worker;
+}
+
+absl::Status DataDirectory::Change(CopyChanges changes, NodeId self, Shards& opened) {
+  changes.close.clear();
+  absl::Status status;
+  for (const CopyId copy : changes.adopt) status.Update(stores_->Adopt(copy));
+  status.Update(Drop(changes.drop));
+  if (changes.remove_dropped) status.Update(RemoveDropped());
+  if (!changes.open.empty()) status.Update(Reopen(changes.open, self, changes.cache_bytes, opened));
+  return status;
+}
+
+absl::Status DataDirectory::Reopen(std::span<const ShardConfig> configs, NodeId self,
+                                   size_t cache_bytes, Shards& opened) {
+  Shards shards;
+  absl::Status status = OpenShards(configs, self, shards);
+  RIDGE_RETURN_IF_ERROR(Update(WithCopies(identity_, shards)));
+  const auto by_copy = ByCopy(shards);
+  CopyIndexes after;
+  for (const auto& shard : shards) {
+    if (!shard->down()) after[shard->copy()] = shard->cut_index();
+  }
+  ReplayRoom room(shards, log_, cache_bytes);
+  const auto replay = [&](CopyId copy, const Entry& entry) {
+    return room.Replay(*by_copy.at(copy), entry);
+  };
+  LogCursor cursor;
+  absl::StatusOr<bool> at_end = after.empty();
+  while (at_end.ok() && !*at_end) at_end = log_.Scan(after, cursor, SIZE_MAX, replay);
+  if (!at_end.ok() && !absl::IsDataLoss(at_end.status())) return at_end.status();
+  for (const auto& shard : shards) {
+    if (!at_end.ok() && !shard->down()) shard->TakeDown(at_end.status());
+  }
+  opened = std::move(shards);
+  return status;
+}
+
+absl::Status DataDirectory::Drop(std::span<const CopyId> copies) {
+  Identity identity = identity_;
+  for (const CopyId copy : copies) {
+    identity.copies.erase(copy);
+    identity.dropped.insert(copy);
+    identity.last_dropped = std::max(identity.last_dropped, copy);
+  }
+  absl::Status status = Update(std::move(identity));
+  // Even so: the next start drops them again.
+  for (const CopyId copy : copies) log_.Forget(copy);
+  return status;
+}
+
+absl::Status DataDirectory::RemoveDropped() {
+  for (const CopyId copy : identity_.dropped) RIDGE_RETURN_IF_ERROR(stores_->Remove(copy));
+  Identity identity = identity_;
+  identity.dropped.clear();
+  return Update(std::move(identity));
 }
 
 }  // namespace ridge

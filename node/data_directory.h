@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -11,11 +13,22 @@
 
 namespace ridge {
 
+// What one worker wants done to its copies while it runs, in this order.
+struct CopyChanges {
+  Shards close;               // Nobody else has a share in them.
+  std::vector<CopyId> adopt;  // Their stores are replaced by the files that were fetched.
+  std::vector<CopyId> drop;
+  bool remove_dropped = false;  // The files of all that any worker has dropped.
+  std::vector<ShardConfig> open;
+  size_t cache_bytes = 0;  // For those together.
+};
+
 // A node's files, and the steps from them to shards that are ready for workers:
 //
 //   identity   log/   shards/COPY_ID/
 //
-// Calls block. It outlives the shards and their workers. The caller keeps other processes out.
+// Calls block, and are for one thread at a time. It outlives the shards and their workers. The
+// caller keeps other processes out.
 class DataDirectory {
  public:
   // The factory that Open takes keeps its stores here.
@@ -27,7 +40,8 @@ class DataDirectory {
                                                              std::unique_ptr<StoreFactory> stores,
                                                              LogOptions log_options);
 
-  // Records this start in the map, and the cluster here. `node.disk_id` is filled in.
+  // Records this start in the map, and the cluster here. `node.disk_id` is filled in. A node
+  // with no peer port is alone, and keeps the map in its directory.
   absl::StatusOr<ShardMap> Join(MapStore& store, NodeInfo node, ClusterPlan plan);
 
   // Opens the copies that the formed `map` places on `self`, and replays the log into them. The
@@ -36,6 +50,12 @@ class DataDirectory {
   absl::StatusOr<std::vector<Shards>> Recover(const ShardMap& map, const NodeInfo& self,
                                               size_t cache_bytes);
 
+  // Carries out as much as it can, and returns the first failure. After Recover.
+  absl::Status Change(CopyChanges changes, NodeId self, Shards& opened);
+
+  // These are thread-safe.
+  bool has_dropped() const { return has_dropped_; }
+  StoreFactory& stores() { return *stores_; }
   // Ends compaction, and any cut that waits for it, ahead of a stop.
   void Interrupt() { stores_->Interrupt(); }
   NodeLog& log() { return log_; }
@@ -45,12 +65,17 @@ class DataDirectory {
                 LogOptions log_options, Identity identity);
   absl::Status Update(Identity identity);
   absl::StatusOr<std::shared_ptr<Shard>> OpenShard(const ShardConfig& config, NodeId self);
-  absl::StatusOr<Shards> OpenShards(const ShardMap& map, NodeId self);
+  absl::Status OpenShards(std::span<const ShardConfig> configs, NodeId self, Shards& opened);
+  absl::Status Reopen(std::span<const ShardConfig> configs, NodeId self, size_t cache_bytes,
+                      Shards& opened);
+  absl::Status Drop(std::span<const CopyId> copies);
+  absl::Status RemoveDropped();
 
   FileSystem& files_;
   const std::string path_;
   const std::unique_ptr<StoreFactory> stores_;
   Identity identity_;
+  std::atomic<bool> has_dropped_ = false;
   NodeLog log_;
 };
 

@@ -14,10 +14,10 @@ constexpr Duration kRetryAfter{10'000};
 
 }  // namespace
 
-Expirer::Expirer(const WorkerContext& context, const Shards& shards, Intake& intake,
-                 CacheKeeper& cache)
-    : context_(context), intake_(intake), cache_(cache) {
-  for (const auto& shard : shards) shards_.push_back({shard.get()});
+void Expirer::ShardsChanged() {
+  absl::erase_if(next_load_, [this](const auto& each) {
+    return std::ranges::count(shards_, each.first, &Shard::copy) == 0;
+  });
 }
 
 void Expirer::Tick() {
@@ -38,7 +38,7 @@ void Expirer::ReclaimCached() {
   intake_.Refresh();
   reclaiming_ = false;
   for (size_t left = shards_.size(); left > 0 && !reclaiming_; --left) {
-    reclaiming_ = ReclaimSome(*shards_[next_to_reclaim_++ % shards_.size()].shard);
+    reclaiming_ = ReclaimSome(*shards_[next_to_reclaim_++ % shards_.size()]);
   }
   if (reclaiming_) context_.loop.Post([this] { ReclaimCached(); });
 }
@@ -63,50 +63,52 @@ void Expirer::LoadNext() {
   intake_.Refresh();
   const Instant instant = context_.loop.clock().Now();
   for (size_t left = shards_.size(); left > 0; --left) {
-    Watched& watched = shards_[next_to_load_++ % shards_.size()];
-    if (instant < watched.next_load || !MayWrite(*watched.shard)) continue;
-    const UnixMs now = NowIn(*watched.shard);
+    const std::shared_ptr<Shard>& shard = shards_[next_to_load_++ % shards_.size()];
+    if (!MayWrite(*shard) || instant < next_load_[shard->copy()]) continue;
+    const UnixMs now = NowIn(*shard);
     std::vector<DeadlineCursor> cursors;
     for (int number = 0; number < kDatabases; ++number) {
-      Database* database = watched.shard->keyspace().FindDatabase(number);
+      Database* database = shard->keyspace().FindDatabase(number);
       if (database == nullptr || database->cold_deadlines().first() >= now) continue;
       database->cold_deadlines().TakeDue(number, now, kKeysPerStep, cursors);
     }
-    if (!cursors.empty()) return Load(watched, std::move(cursors), now);
+    if (!cursors.empty()) return Load(shard, std::move(cursors), now);
   }
 }
 
-void Expirer::Load(Watched& watched, std::vector<DeadlineCursor> cursors, UnixMs now) {
+void Expirer::Load(const std::shared_ptr<Shard>& shard, std::vector<DeadlineCursor> cursors,
+                   UnixMs now) {
   loading_ = true;
   Offload(
       context_.load_threads,
-      [&store = watched.shard->store(), cursors, now]() mutable {
+      [&store = shard->store(), cursors, now]() mutable {
         return ReadDueKeys(store, std::move(cursors), now, kKeysPerStep);
       },
       context_.loop,
-      [this, &watched, cursors, view = watched.shard->keyspace().view()](
-          const absl::StatusOr<DueKeys>& due) { Loaded(watched, view, cursors, due); });
+      [this, shard, cursors, view = shard->keyspace().view()](const absl::StatusOr<DueKeys>& due) {
+        Loaded(*shard, view, cursors, due);
+      });
 }
 
-void Expirer::Loaded(Watched& watched, StoreView view, const std::vector<DeadlineCursor>& asked,
+void Expirer::Loaded(Shard& shard, StoreView view, const std::vector<DeadlineCursor>& asked,
                      const absl::StatusOr<DueKeys>& due) {
   loading_ = false;
-  Keyspace& keyspace = watched.shard->keyspace();
+  Keyspace& keyspace = shard.keyspace();
   const bool usable = due.ok() && view == keyspace.view();
   for (const DeadlineCursor& cursor : usable ? due->cursors : asked) {
     keyspace.database(cursor.database).cold_deadlines().Lower(cursor.slot, cursor.next);
   }
   const Instant now = context_.loop.clock().Now();
   if (!due.ok()) {
-    watched.shard->NoteFailedRead(due.status());
-    watched.next_load = now + kRetryAfter;
+    shard.NoteFailedRead(due.status());
+    next_load_[shard.copy()] = now + kRetryAfter;
   } else if (usable) {
     cache_.Grew(keyspace.Install(view, /*pinned=*/false, due->keys));
     if (std::max(due->keys.size(), asked.size()) < kKeysPerStep)
-      watched.next_load = now + kLoadEvery;
+      next_load_[shard.copy()] = now + kLoadEvery;
     // At once, or a sweep could take them back first.
     intake_.Refresh();
-    ReclaimSome(*watched.shard);
+    ReclaimSome(shard);
   }
   LoadNext();
 }

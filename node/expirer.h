@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <vector>
 
 #include "node/cache_keeper.h"
@@ -13,30 +15,28 @@ namespace ridge {
 // keys like any other; so a deadline that was extended meanwhile is never missed.
 class Expirer {
  public:
-  Expirer(const WorkerContext& context, const Shards& shards, Intake& intake, CacheKeeper& cache);
+  Expirer(const WorkerContext& context, const Shards& shards, Intake& intake, CacheKeeper& cache)
+      : context_(context), intake_(intake), cache_(cache), shards_(shards) {}
 
+  void ShardsChanged();
   // Starts on what is due, in steps between which clients get their turn.
   void Tick();
 
  private:
-  struct Watched {
-    Shard* shard;
-    Instant next_load;
-  };
-
   bool MayWrite(const Shard& shard) const;
   void ReclaimCached();
   bool ReclaimSome(Shard& shard);
   void LoadNext();
-  void Load(Watched& watched, std::vector<DeadlineCursor> cursors, UnixMs now);
-  void Loaded(Watched& watched, StoreView view, const std::vector<DeadlineCursor>& asked,
+  void Load(const std::shared_ptr<Shard>& shard, std::vector<DeadlineCursor> cursors, UnixMs now);
+  void Loaded(Shard& shard, StoreView view, const std::vector<DeadlineCursor>& asked,
               const absl::StatusOr<DueKeys>& due);
   UnixMs NowIn(Shard& shard) const;
 
   const WorkerContext& context_;
   Intake& intake_;
   CacheKeeper& cache_;
-  std::vector<Watched> shards_;
+  const Shards& shards_;
+  absl::flat_hash_map<CopyId, Instant> next_load_;
   size_t next_to_reclaim_ = 0;
   size_t next_to_load_ = 0;
   bool reclaiming_ = false;

@@ -10,12 +10,12 @@ GroupCommit::GroupCommit(const WorkerContext& context)
 void GroupCommit::Append(Shard& shard, const Entry& entry) {
   AppendLogRecord(next_.payload, shard.copy(), entry);
   next_.contents.emplace_back(shard.copy(), entry.position.index);
-  next_.positions.emplace_back(&shard, entry.position);
+  next_.positions.emplace_back(shard.shared_from_this(), entry.position);
   flush_.Request();
 }
 
 void GroupCommit::SealWithNextWrite(Shard& shard) {
-  opened_.push_back(&shard);
+  opened_.push_back(shard.shared_from_this());
   flush_.Request();
 }
 
@@ -29,7 +29,7 @@ void GroupCommit::Tick() {
 
 void GroupCommit::Flush() {
   if (writing_ || paused_) return;
-  for (Shard* shard : opened_) shard->Seal();
+  for (const auto& shard : opened_) shard->Seal();
   opened_.clear();
   if (!next_.payload.empty()) Write();
 }

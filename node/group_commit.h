@@ -40,7 +40,7 @@ class GroupCommit {
   struct Frame {
     Buffer payload;
     std::vector<std::pair<CopyId, LogIndex>> contents;
-    std::vector<std::pair<Shard*, LogPosition>> positions;
+    std::vector<std::pair<std::shared_ptr<Shard>, LogPosition>> positions;
   };
 
   void Flush();
@@ -54,7 +54,7 @@ class GroupCommit {
   LogWriter writer_;  // The log thread's, and so is `written_` while `writing_`.
   Frame written_;
   Frame next_;
-  std::vector<Shard*> opened_;
+  Shards opened_;
   bool paused_ = false;
   bool writing_ = false;
   bool ends_with_entries_ = false;

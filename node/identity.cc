@@ -13,7 +13,8 @@ std::string PathIn(const std::string& directory) { return directory + "/identity
 
 }  // namespace
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Identity, disk_id, cluster_id, copies, keeps_map)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Identity, disk_id, cluster_id, copies, dropped, last_dropped,
+                                   keeps_map)
 
 absl::StatusOr<Identity> ReadIdentity(FileSystem& files, const std::string& directory) {
   const std::string path = PathIn(directory);

@@ -16,7 +16,11 @@ struct Identity {
   uint64_t disk_id = 0;
   uint64_t cluster_id = 0;  // 0 until it has joined one.
   std::set<CopyId> copies;  // Those whose stores were created, so that a lost one is noticed.
-  bool keeps_map = false;   // A lone node has the map in its directory.
+  // Copies that the map no longer places here, while their files remain. The log may have entries
+  // of these, and of others up to `last_dropped` that are gone.
+  std::set<CopyId> dropped;
+  CopyId last_dropped{};
+  bool keeps_map = false;  // A lone node has the map in its directory.
 
   bool operator==(const Identity&) const = default;
 };

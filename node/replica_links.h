@@ -1,6 +1,6 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
+#include <absl/container/btree_map.h>
 
 #include <memory>
 
@@ -15,9 +15,11 @@ class ReplicaLinks {
  public:
   ReplicaLinks(Caller caller, const Shards& shards) : caller_(std::move(caller)), shards_(shards) {}
 
-  void MapChanged(std::shared_ptr<const ShardMap> map) { caller_.map = std::move(map); }
+  void MapChanged(std::shared_ptr<const ShardMap> map);
+  // Gives up the links to a node that has gone silent, and what waits on them.
+  void Reset(NodeId node);
   // Drops the message if the peer cannot be reached.
-  void Send(const Shard& shard, NodeId to, const replication::Message& message);
+  void Send(const Shard& shard, CopyConfig to, const replication::Message& message);
 
  private:
   class Peer final : public OutboundLink::Handler {
@@ -35,7 +37,7 @@ class ReplicaLinks {
 
   Caller caller_;
   const Shards& shards_;
-  absl::flat_hash_map<Endpoint, std::unique_ptr<Peer>> peers_;
+  absl::btree_map<Endpoint, std::unique_ptr<Peer>> peers_;
 };
 
 }  // namespace ridge

@@ -10,7 +10,7 @@ Shard::Shard(const ShardConfig& config, NodeId self, std::unique_ptr<Store> stor
       copy_(config.CopyOn(self)->id),
       store_(std::move(store)),
       cut_index_(stored.position.index),
-      replica_(self, stored.position, *this),
+      replica_({copy_, self}, stored.position, *this),
       keyspace_(config.slots, std::move(stored)) {}
 
 void Shard::TakeDown(const absl::Status& cause) {
@@ -18,6 +18,7 @@ void Shard::TakeDown(const absl::Status& cause) {
              static_cast<uint32_t>(config_.id), MessageOf(cause));
   down_ = true;
   trouble_ = cause;
+  replica_.Worsen(replication::Condition::kLost);
   keyspace_ = Keyspace(config_.slots);
 }
 
@@ -26,12 +27,43 @@ void Shard::NoteFailedRead(const absl::Status& status) {
   ridge::Log(Severity::kError, "shard {}: {}", static_cast<uint32_t>(config_.id),
              MessageOf(status));
   damage_ = status;
+  replica_.Worsen(replication::Condition::kDamaged);
+}
+
+void Shard::NoteCutOutcome(const absl::Status& status) {
+  trouble_ = status;
+  if (absl::IsDataLoss(status)) replica_.Worsen(replication::Condition::kDamaged);
+}
+
+void Shard::Attach(ShardHost& host, Surroundings& world, replication::Life life, Instant now) {
+  host_ = &host;
+  replica_.Start(world, life, now);
+}
+
+void Shard::Detach() {
+  Seal();
+  replica_.Stop();
 }
 
 void Shard::MapChanged(const ShardConfig& config, Instant now) {
   Seal();
   config_ = config;
-  if (!down_) replica_.MapChanged(config, now);
+  replica_.MapChanged(config, now);
+}
+
+void Shard::Receive(CopyConfig from, const replication::Message& message, Instant now) {
+  if (message.epoch > replica_.epoch()) Seal();
+  replica_.Receive(from, message, now);
+}
+
+void Shard::Tick(Instant now) {
+  Seal();
+  replica_.Tick(now);
+}
+
+void Shard::Deposed() {
+  waits_.clear();
+  host_->Deposed(*this);
 }
 
 void Shard::Seal() {
@@ -64,17 +96,6 @@ std::vector<Keyspace*> KeyspacesOf(const Shards& shards) {
   std::vector<Keyspace*> keyspaces;
   for (const auto& shard : shards) keyspaces.push_back(&shard->keyspace());
   return keyspaces;
-}
-
-std::vector<double> PortionsOf(const std::vector<Shards>& by_worker) {
-  size_t total = 0;
-  for (const Shards& shards : by_worker) total += shards.size();
-  std::vector<double> portions;
-  portions.reserve(by_worker.size());
-  for (const Shards& shards : by_worker) {
-    portions.push_back(shards.empty() ? 0 : static_cast<double>(shards.size()) / total);
-  }
-  return portions;
 }
 
 }  // namespace ridge

@@ -16,7 +16,10 @@ class ShardHost {
  public:
   virtual ~ShardHost() = default;
   virtual void Log(Shard& shard, const Entry& entry) = 0;
-  virtual void Send(const Shard& shard, NodeId to, const replication::Message& message) = 0;
+  virtual void Send(const Shard& shard, CopyConfig to, const replication::Message& message) = 0;
+  // As in ReplicaActions.
+  virtual void Propose(Shard& shard, ShardConfig draft) = 0;
+  virtual void Deposed(Shard& shard) = 0;
   // The shard has an open entry, to be sealed with the next log write.
   virtual void Opened(Shard& shard) = 0;
   // Something that `waiter` awaited has committed.
@@ -33,25 +36,37 @@ class Shard final : public std::enable_shared_from_this<Shard>, private ReplicaA
 
   Shard(const ShardConfig& config, NodeId self, std::unique_ptr<Store> store, StoredState stored);
 
-  // Leaves it out of replication, and keeps its entries in the log. For recovery, when its store
-  // has failed. It needs no store then.
+  // For recovery, when its store has failed. It needs no store then. Its entries stay in the log
+  // until another copy has replaced it.
   void TakeDown(const absl::Status& cause);
   bool down() const { return down_; }
 
-  void Attach(ShardHost& host) { host_ = &host; }
+  // MapChanged follows.
+  void Attach(ShardHost& host, Surroundings& world, replication::Life life, Instant now);
+  void Detach();
+  // As in Replica. Each may end its serving, and so first seals the open entry.
   void MapChanged(const ShardConfig& config, Instant now);
+  void Receive(CopyConfig from, const replication::Message& message, Instant now);
+  void Tick(Instant now);
 
   const ShardConfig& config() const { return config_; }
   CopyId copy() const { return copy_; }
   Store& store() const { return *store_; }
+  // Holds a share in the shard. Null if it is down.
+  std::shared_ptr<Store> SharedStore() {
+    return down_ ? nullptr : std::shared_ptr<Store>(shared_from_this(), store_.get());
+  }
   Keyspace& keyspace() { return keyspace_; }
   Replica& replica() { return replica_; }
   LogIndex committed() const { return replica_.tail().committed().index; }
   // The index that its store holds.
   LogIndex cut_index() const { return cut_index_; }
 
-  // It is the primary, and its hot tier holds every acknowledged write.
+  // It is the primary, and its log has committed.
   bool Serving() const { return replica_.primary() != nullptr && replica_.primary()->serving(); }
+  // No other primary can have committed anything by `now`. So the hot tier may answer a request
+  // that arrived before then, however long this process pauses after the check.
+  bool ServesAt(Instant now) const { return Serving() && now < replica_.primary()->leased_until(); }
   // It is serving, and a new entry is expected to commit.
   bool CanCommit() const {
     return !replica_.primary()->obstacle() && uncommitted_bytes() < kMaxTailBytes;
@@ -80,16 +95,18 @@ class Shard final : public std::enable_shared_from_this<Shard>, private ReplicaA
   // Why it is down, or its last cut failed. Meanwhile it takes no writes, since its share of
   // the log could only grow.
   const absl::Status& trouble() const { return trouble_; }
-  void NoteCutOutcome(absl::Status status) { trouble_ = std::move(status); }
-  // The first damage that a read has met. The rest of its store goes on serving.
+  void NoteCutOutcome(const absl::Status& status);
+  // The first damage that a read has met. The rest of its store serves until it is replaced.
   const absl::Status& damage() const { return damage_; }
   void NoteFailedRead(const absl::Status& status);
 
  private:
   void Log(const Entry& entry) override { host_->Log(*this, entry); }
-  void Send(NodeId to, const replication::Message& message) override {
+  void Send(CopyConfig to, const replication::Message& message) override {
     host_->Send(*this, to, message);
   }
+  void Propose(ShardConfig draft) override { host_->Propose(*this, std::move(draft)); }
+  void Deposed() override;
   void Apply(const Entry& entry) override;
   void Committed(LogIndex through) override;
 
@@ -110,7 +127,5 @@ class Shard final : public std::enable_shared_from_this<Shard>, private ReplicaA
 using Shards = std::vector<std::shared_ptr<Shard>>;
 
 std::vector<Keyspace*> KeyspacesOf(const Shards& shards);
-// The part of all the shards that each worker has.
-std::vector<double> PortionsOf(const std::vector<Shards>& by_worker);
 
 }  // namespace ridge

@@ -128,6 +128,8 @@ inline constexpr CommandSpec kRows[] = {
      "Report the nodes, the shards and their health as JSON."},
     {"ridge|where", 3, 0, Route::kRouter, kNoKeys, "server",
      "Give the slot, shard and nodes of a key."},
+    {"ridge|accept-loss", 3, 0, Route::kCluster, kNoKeys, "server",
+     "Serve shards that have no complete copy left, from the best copy that answers."},
     {"ridge|help", 2, 0, Route::kRouter, kNoKeys, "server", "List the sub-commands of RIDGE."},
     {"shard.scan", 5, kInternal, Route::kCluster, kNoKeys, "server",
      "Walk some of one shard's keys."},

@@ -14,6 +14,8 @@
 
 namespace ridge {
 
+class MapKeeper;
+
 // What a client has said about itself and chosen.
 struct Connection {
   uint64_t id = 0;
@@ -32,6 +34,7 @@ struct ServerInfo {
   static constexpr int64_t kMaxClients = 10'000;
 
   MemoryBudget& memory;
+  MapKeeper& keeper;
   std::string role;  // "node" or "proxy".
   uint16_t port = 0;
   int threads = 1;

@@ -39,6 +39,10 @@ class FanOut final : private ReplySink {
   // `args` start with the name of a row of the command table.
   void Send(Slot slot, Args args);
   void Ask(Endpoint endpoint, std::string_view command);
+  // As MapEditor::Apply.
+  void Edit(std::vector<ShardConfig> drafts) {
+    shards_.editor().Apply(std::move(drafts), *this, Expect());
+  }
   // Sets the next step. If any reply is an error, the command ends with an error instead.
   void Then(Step step);
   // The same, but the step gets the errors.

@@ -11,7 +11,7 @@ constexpr size_t kWakesPerTick = 256;
 
 Router::Router(Loop& loop, Dialer& dialer, ServerInfo& server)
     : loop_(loop),
-      shards_(loop, dialer, server.memory, server.request_timeout),
+      shards_(loop, dialer, server.keeper, server.memory, server.request_timeout),
       memory_(server, [this] { relieve_.Request(); }),
       relieve_(loop, [this] { WakeSome(kWakesPerRelief); }),
       ticker_(loop.Every(ShardClient::kRetryEvery, [this] { Tick(); })) {}

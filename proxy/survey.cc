@@ -1,5 +1,7 @@
 #include "proxy/survey.h"
 
+#include <fmt/core.h>
+
 #include "protocol/reply_reader.h"
 
 namespace ridge {
@@ -34,17 +36,57 @@ const CopyReport* Survey::Find(const ShardConfig& shard, NodeId node) const {
   return found == copies_.end() ? nullptr : &found->second;
 }
 
-std::string Survey::ProblemOf(const ShardConfig& shard) const {
+bool Survey::IsStranded(const ShardConfig& shard) const {
+  bool all_answer = true;
+  bool any_opens = false;
   for (const CopyConfig& copy : shard.copies) {
-    if (Find(shard, copy.node) == nullptr)
-      return "node " + map_->FindNode(copy.node)->name + " does not answer";
+    const CopyReport* report = Find(shard, copy.node);
+    if (report != nullptr && report->confirmed) return false;
+    all_answer &= IsUp(copy.node);
+    any_opens |= report == nullptr || !report->lost;
+  }
+  return shard.lost_disk != 0 || !all_answer || !any_opens;
+}
+
+std::string Survey::ProblemOf(const ShardConfig& shard) const {
+  const std::string problem = ProblemOfInSync(shard);
+  if (problem.empty()) return ProblemOfLearners(shard);
+  if (!IsStranded(shard)) return problem;
+  return fmt::format(
+      "{}; no copy that answers is known to be complete, so bring that one back, or give up what "
+      "only it holds with RIDGE ACCEPT-LOSS {}",
+      problem, shard.slots.first);
+}
+
+std::string Survey::ProblemOfInSync(const ShardConfig& shard) const {
+  for (const CopyConfig& copy : shard.copies) {
+    if (Find(shard, copy.node) == nullptr) return "node " + NameOf(copy) + " does not answer";
   }
   // Backups first: what holds one up is the cause of what its primary reports.
   for (auto copy = shard.copies.rbegin(); copy != shard.copies.rend(); ++copy) {
     const std::string& problem = Find(shard, copy->node)->problem;
-    if (!problem.empty()) return "on " + map_->FindNode(copy->node)->name + ": " + problem;
+    if (!problem.empty()) return "on " + NameOf(*copy) + ": " + problem;
   }
-  return Find(shard, shard.primary())->serving ? "" : "it has no primary";
+  if (!Find(shard, shard.primary())->serving) return "it has no primary";
+  for (const CopyConfig& copy : shard.copies) {
+    if (!Find(shard, copy.node)->confirmed)
+      return "the copy on " + NameOf(copy) + " is being checked";
+  }
+  return "";
+}
+
+std::string Survey::ProblemOfLearners(const ShardConfig& shard) const {
+  if (shard.copies.size() == shard.homes.size()) return "";
+  std::string problem =
+      fmt::format("{} of {} copies are in sync", shard.copies.size(), shard.homes.size());
+  for (const CopyConfig& copy : shard.learners) {
+    const CopyReport* report = Find(shard, copy.node);
+    std::string state = IsUp(copy.node) ? "catching up" : "the node does not answer";
+    if (report != nullptr && !report->progress.empty()) state = report->progress;
+    if (report != nullptr && !report->problem.empty()) state = report->problem;
+    problem += "; on " + NameOf(copy) + ": " + state;
+  }
+  return problem;
 }
 
 }  // namespace ridge

@@ -21,10 +21,19 @@ class Survey {
   bool IsUp(NodeId node) const { return !down_.contains(node); }
   // Null if its worker did not answer.
   const CopyReport* Find(const ShardConfig& shard, NodeId node) const;
-  // Why the shard takes no writes; empty if it does.
+  // Why the shard is not served with all its copies in sync; empty if it is.
   std::string ProblemOf(const ShardConfig& shard) const;
+  // No copy that answers can be shown to have every acknowledged write, so it stays down until
+  // another returns or an operator accepts the loss.
+  bool IsStranded(const ShardConfig& shard) const;
 
  private:
+  const std::string& NameOf(const CopyConfig& copy) const {
+    return map_->FindNode(copy.node)->name;
+  }
+  std::string ProblemOfInSync(const ShardConfig& shard) const;
+  std::string ProblemOfLearners(const ShardConfig& shard) const;
+
   std::shared_ptr<const ShardMap> map_;
   absl::flat_hash_set<NodeId> down_;
   absl::flat_hash_map<std::pair<ShardId, NodeId>, CopyReport> copies_;

@@ -46,7 +46,7 @@ class NodeCheck {
       copies[id] = CheckCopy(*stores, id, step);
     }
     if (!identity.ok()) return absl::OkStatus();
-    return CheckLog(files_, path_ + "/log", identity->disk_id, copies, report_);
+    return CheckLog(files_, path_ + "/log", *identity, copies, report_);
   }
 
  private:
@@ -74,7 +74,9 @@ class NodeCheck {
   const ShardConfig* ShardOf(CopyId id) const {
     if (!map_) return nullptr;
     const auto found = std::ranges::find_if(map_->shards, [id](const ShardConfig& shard) {
-      return std::ranges::count(shard.copies, id, &CopyConfig::id) > 0;
+      return std::ranges::count(shard.copies, id, &CopyConfig::id) +
+                 std::ranges::count(shard.learners, id, &CopyConfig::id) >
+             0;
     });
     return found == map_->shards.end() ? nullptr : &*found;
   }

@@ -8,13 +8,15 @@ namespace ridge {
 namespace {
 
 // Replays entries by the rules of recovery, and applies none.
-class DryReplay final : private ReplicaActions {
+class DryReplay final : private LogActions {
  public:
-  explicit DryReplay(const CheckedCopies& copies) : copies_(copies) {}
+  DryReplay(const CheckedCopies& copies, CopyId last_dropped)
+      : copies_(copies), last_dropped_(last_dropped) {}
 
   absl::Status Take(CopyId id, Entry entry) {
     const auto found = copies_.find(id);
     if (found == copies_.end()) {
+      if (id <= last_dropped_) return absl::OkStatus();
       return absl::DataLossError(
           fmt::format("it has an entry of copy {}, which is not here", static_cast<uint32_t>(id)));
     }
@@ -36,7 +38,7 @@ class DryReplay final : private ReplicaActions {
  private:
   absl::Status Follow(CopyId id, const CheckedCopy& copy, const Entry& entry) {
     if (!copy.stored) return absl::OkStatus();
-    ReplicaActions& actions = *this;
+    LogActions& actions = *this;
     absl::Status status = logs_.try_emplace(id, *copy.stored, actions).first->second.Replay(entry);
     if (!status.ok()) {
       // Starts again after the gap, so that it is found once.
@@ -47,11 +49,11 @@ class DryReplay final : private ReplicaActions {
   }
 
   void Log(const Entry&) override {}
-  void Send(NodeId, const replication::Message&) override {}
   void Apply(const Entry&) override {}
   void Committed(LogIndex) override {}
 
   const CheckedCopies& copies_;
+  const CopyId last_dropped_;
   std::map<CopyId, CopyLog> logs_;
 };
 
@@ -72,11 +74,11 @@ absl::StatusOr<Roll> FindSegments(FileSystem& files, const std::string& director
 
 }  // namespace
 
-absl::Status CheckLog(FileSystem& files, const std::string& directory, uint64_t disk_id,
+absl::Status CheckLog(FileSystem& files, const std::string& directory, const Identity& identity,
                       const CheckedCopies& copies, CheckReport& report) {
   RIDGE_ASSIGN_OR_RETURN(const Roll roll, FindSegments(files, directory, report));
   SegmentReader reader(files);
-  DryReplay replay(copies);
+  DryReplay replay(copies, identity.last_dropped);
   size_t begun = 0;
   for (const auto& [number, extent] : roll) {
     report.Progress(fmt::format("{}: segment {} of {}", directory, ++begun, roll.size()));
@@ -92,7 +94,8 @@ absl::Status CheckLog(FileSystem& files, const std::string& directory, uint64_t 
       findings.Add("{}", MessageOf(damage));
       return absl::OkStatus();
     };
-    const absl::Status status = reader.Read(path, {disk_id, number}, extent, visit, note).status();
+    const absl::Status status =
+        reader.Read(path, {identity.disk_id, number}, extent, visit, note).status();
     if (absl::IsFailedPrecondition(status)) {
       return {status.code(), fmt::format("cannot check {}: {}", path, MessageOf(status))};
     }

@@ -6,6 +6,7 @@
 
 #include "base/file_system.h"
 #include "node/check/findings.h"
+#include "node/identity.h"
 #include "node/replication/log_position.h"
 
 namespace ridge {
@@ -20,7 +21,7 @@ using CheckedCopies = std::map<CopyId, CheckedCopy>;
 
 // Checks the roll, every frame and effect, and that each copy's entries follow on from its store.
 // Fails only on a newer format.
-absl::Status CheckLog(FileSystem& files, const std::string& directory, uint64_t disk_id,
+absl::Status CheckLog(FileSystem& files, const std::string& directory, const Identity& identity,
                       const CheckedCopies& copies, CheckReport& report);
 
 }  // namespace ridge

@@ -14,6 +14,10 @@ class Sweeper {
  public:
   explicit Sweeper(std::vector<Keyspace*> keyspaces) : keyspaces_(std::move(keyspaces)) {}
 
+  void Replace(std::vector<Keyspace*> keyspaces) {
+    if (keyspaces != keyspaces_) *this = Sweeper(std::move(keyspaces));
+  }
+
   CacheUsage Measure() const;
   // Frees garbage, and evicts down to `limit` as far as there are clean records. Stops early, and
   // returns true, after going through `effort` bytes. No attempt is under way.
@@ -26,7 +30,7 @@ class Sweeper {
   Keyspace& keyspace() const { return *keyspaces_[hand_ / kDatabases]; }
   Database* database() const { return keyspace().FindDatabase(hand_ % kDatabases); }
 
-  const std::vector<Keyspace*> keyspaces_;
+  std::vector<Keyspace*> keyspaces_;
   int64_t effort_ = 0;
   size_t hand_ = 0;
   size_t chunks_left_ = 0;  // Of the database at the hand, so that no record is swept twice a lap.

@@ -6,15 +6,14 @@
 
 namespace ridge {
 
-bool CopyLog::Take(const Entry& entry) {
-  // Executed entries are never replaced: the hot tier could not take them back.
-  if (entry.position.index <= executed_.index || tail_.Has(entry.position) ||
-      !tail_.Has(entry.previous())) {
-    return false;
-  }
-  tail_.TruncateAfter(entry.position.index - 1);
+CopyLog::Fit CopyLog::Take(const Entry& entry) {
+  const LogIndex index = entry.position.index;
+  if (tail_.Has(entry.position)) return Fit::kKnown;
+  if (index <= tail_.committed().index || !tail_.Has(entry.previous())) return Fit::kApart;
+  if (index <= executed_.index) return Fit::kExecuted;
+  tail_.TruncateAfter(index - 1);
   tail_.Append(entry.position.epoch, entry.time, std::string(entry.effects));
-  return true;
+  return Fit::kTaken;
 }
 
 absl::Status CopyLog::Replay(const Entry& entry) {
@@ -23,7 +22,12 @@ absl::Status CopyLog::Replay(const Entry& entry) {
   if (entry.position.index <= committed.index || entry.position.epoch < committed.epoch) {
     return absl::OkStatus();
   }
-  if (!Take(entry) && !tail_.Has(entry.position)) {
+  if (Take(entry) == Fit::kApart) {
+    // The store holds what replaced one before it.
+    if (entry.previous().index == committed.index || entry.previous() == replaced_) {
+      replaced_ = entry.position;
+      return absl::OkStatus();
+    }
     return absl::DataLossError(fmt::format("entries {} to {} are missing from the log",
                                            tail_.last().index + 1, entry.position.index - 1));
   }
@@ -32,21 +36,22 @@ absl::Status CopyLog::Replay(const Entry& entry) {
   return absl::OkStatus();
 }
 
-void CopyLog::Accept(const Entry& entry) {
-  // Logged with this copy's own commit index: the sender's says nothing about entries here that
-  // are yet to be replaced.
-  if (Take(entry)) actions_.Log(tail_.At(entry.position.index));
+CopyLog::Fit CopyLog::Accept(const Entry& entry) {
+  const Fit fit = Take(entry);
+  if (fit != Fit::kTaken && fit != Fit::kKnown) return fit;
+  // Up to this entry the log here is the sender's, so its commit index holds here too.
+  const LogIndex committed = std::min(entry.committed, entry.position.index);
+  if (fit == Fit::kTaken) actions_.Log(entry);
+  Commit(committed);
+  return fit;
 }
 
-Entry CopyLog::Extend(Epoch epoch, UnixMs time, std::string effects) {
+void CopyLog::Extend(Epoch epoch, UnixMs time, std::string effects) {
   tail_.Append(epoch, time, std::move(effects));
-  const Entry entry = tail_.At(tail_.last().index);
-  actions_.Log(entry);
-  return entry;
+  actions_.Log(tail_.At(tail_.last().index));
 }
 
 void CopyLog::Commit(LogIndex index) {
-  index = std::min(index, tail_.last().index);
   if (index <= tail_.committed().index) return;
   while (tail_.committed().index < index) {
     const LogIndex next = tail_.committed().index + 1;
@@ -55,7 +60,7 @@ void CopyLog::Commit(LogIndex index) {
       actions_.Apply(entry);
       executed_ = entry.position;
     }
-    tail_.CommitFirst();
+    tail_.CommitFirst(keep_bytes_);
   }
   actions_.Committed(index);
 }

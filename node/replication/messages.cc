@@ -3,54 +3,75 @@
 namespace ridge::replication {
 namespace {
 
+void Put(Buffer& out, LogPosition position) { AppendVarints(out, position.epoch, position.index); }
+void Put(Buffer& out, Instant instant) { AppendVarints(out, instant.time_since_epoch().count()); }
 void Put(Buffer& out, const Probe& probe) { AppendVarints(out, probe.number); }
-void Put(Buffer& out, const Fetch& fetch) { AppendVarints(out, fetch.after); }
-void Put(Buffer& out, const Supply& supply) { AppendEntry(out, supply.entry); }
 void Put(Buffer& out, const Append& append) { AppendEntry(out, append.entry); }
-void Put(Buffer& out, const Ack& ack) { AppendVarints(out, ack.through); }
-void Put(Buffer& out, const Commit& commit) { AppendVarints(out, commit.through); }
+void Put(Buffer& out, const Ack& ack) { Put(out, ack.synced); }
+void Put(Buffer&, FetchFiles) {}
+
 void Put(Buffer& out, const Report& report) {
-  AppendVarints(out, report.number, report.outline.marks.size());
-  for (const LogPosition& mark : report.outline.marks) AppendVarints(out, mark.epoch, mark.index);
+  AppendVarints(out, report.number, report.confirmed, report.outline.committed,
+                report.outline.marks.size());
+  for (const LogPosition& mark : report.outline.marks) Put(out, mark);
 }
 
+void Put(Buffer& out, const Ping& ping) {
+  Put(out, ping.sent_at);
+  Put(out, ping.committed);
+  AppendVarints(out, ping.confirmed);
+}
+
+void Put(Buffer& out, const Grant& grant) {
+  Put(out, grant.ping_sent_at);
+  Put(out, grant.synced);
+}
+
+LogPosition ReadPosition(Decoder& in) { return {in.Varint<Epoch>(), in.Varint()}; }
+Instant ReadInstant(Decoder& in) { return Instant(Duration(in.Varint<int64_t>())); }
+
 Report ReadReport(Decoder& in) {
-  Report report{.number = in.Varint()};
+  Report report{in.Varint(), in.Varint<bool>(), {.committed = in.Varint()}};
   for (uint64_t left = in.Varint(); left > 0 && in.ok(); --left) {
-    report.outline.marks.push_back({in.Varint<Epoch>(), in.Varint()});
+    report.outline.marks.push_back(ReadPosition(in));
   }
   if (report.outline.marks.empty()) in.Fail();
   return report;
 }
 
-}  // namespace
-
-void AppendMessage(Buffer& out, const Message& message) {
-  AppendVarints(out, message.epoch, message.body.index());
-  std::visit([&](const auto& body) { Put(out, body); }, message.body);
-}
-
-Message ReadMessage(Decoder& in) {
-  const auto epoch = in.Varint<Epoch>();
+Message::Body ReadBody(Decoder& in) {
   switch (in.Varint()) {
     case 0:
-      return {epoch, Probe{in.Varint()}};
+      return Probe{in.Varint()};
     case 1:
-      return {epoch, ReadReport(in)};
+      return ReadReport(in);
     case 2:
-      return {epoch, Fetch{in.Varint()}};
+      return Append{ReadEntry(in)};
     case 3:
-      return {epoch, Supply{ReadEntry(in)}};
+      return Ack{ReadPosition(in)};
     case 4:
-      return {epoch, Append{ReadEntry(in)}};
+      return Ping{ReadInstant(in), ReadPosition(in), in.Varint<Life>()};
     case 5:
-      return {epoch, Ack{in.Varint()}};
+      return Grant{ReadInstant(in), ReadPosition(in)};
     case 6:
-      return {epoch, Commit{in.Varint()}};
+      return FetchFiles{};
     default:
       in.Fail();
       return {};
   }
+}
+
+}  // namespace
+
+void AppendMessage(Buffer& out, const Message& message) {
+  AppendVarints(out, message.epoch, message.life, message.condition, message.body.index());
+  std::visit([&](const auto& body) { Put(out, body); }, message.body);
+}
+
+Message ReadMessage(Decoder& in) {
+  Message message{in.Varint<Epoch>(), in.Varint<Life>(), in.Varint<Condition>(), ReadBody(in)};
+  if (message.condition > Condition::kLost) in.Fail();
+  return message;
 }
 
 }  // namespace ridge::replication

@@ -2,14 +2,23 @@
 
 // What the copies of one shard say to each other. Any message may be lost, repeated or reordered.
 
-#include <optional>
 #include <variant>
 
 #include "node/replication/tail.h"
 
 namespace ridge::replication {
 
-// Primary to backup: where is your log?
+// Rises each time that a copy is opened, since it may then have lost some of what it had.
+enum class Life : uint64_t {};
+
+enum class Condition : uint8_t {
+  kSound,
+  kLeaving,  // Its node is about to stop.
+  kDamaged,  // Part of its store cannot be read.
+  kLost,     // Its store cannot be opened.
+};
+
+// Primary to follower: where is your log?
 struct Probe {
   uint64_t number = 0;
 };
@@ -17,37 +26,44 @@ struct Probe {
 // The answer to the probe with this number.
 struct Report {
   uint64_t number = 0;
+  bool confirmed = false;
   LogOutline outline;
 };
 
-// A starting primary to the backup whose log is longest: supply your entries after this one.
-struct Fetch {
-  LogIndex after = 0;
-};
-
-struct Supply {
-  Entry entry;
-};
-
-// Primary to backup.
+// Primary to follower.
 struct Append {
   Entry entry;
 };
 
-// Backup to primary: my disk holds your log through this entry.
+// Follower to primary: this entry is on my disk.
 struct Ack {
-  LogIndex through = 0;
+  LogPosition synced;
 };
 
-// Primary to backup, when no Append is going that would carry the news.
-struct Commit {
-  LogIndex through = 0;
+// Primary to follower, ten times a second.
+struct Ping {
+  Instant sent_at;
+  LogPosition committed;
+  Life confirmed{};  // That life of the follower has every committed entry.
 };
+
+// The answer, and a promise to commit nothing as the next primary for a grace.
+struct Grant {
+  Instant ping_sent_at;
+  LogPosition synced;
+};
+
+// Primary to an empty learner: my log does not reach back to you, so fetch my store's files.
+struct FetchFiles {};
 
 struct Message {
-  Epoch epoch{};
   // The position of a type in this list is its number on the wire.
-  std::variant<Probe, Report, Fetch, Supply, Append, Ack, Commit> body;
+  using Body = std::variant<Probe, Report, Append, Ack, Ping, Grant, FetchFiles>;
+
+  Epoch epoch{};
+  Life life{};  // The sender's, as is the condition.
+  Condition condition = Condition::kSound;
+  Body body;
 };
 
 void AppendMessage(Buffer& out, const Message& message);

@@ -3,147 +3,190 @@
 #include <algorithm>
 
 #include "base/logging.h"
+#include "cluster/shard_change.h"
+#include "node/replication/timing.h"
 
 namespace ridge {
+namespace {
 
-Primary::Primary(CopyLog& log, ReplicaActions& actions, NodeId self, const ShardConfig& config,
-                 Instant now)
-    : log_(log), actions_(actions), self_(self), epoch_(config.epoch) {
-  for (const CopyConfig& copy : config.copies) {
-    if (copy.node != self) SendProbe(followers_.emplace_back(Follower{.node = copy.node}), now);
-  }
-  Reconcile(now);
+// After a handover that came to nothing, since each try is a pause for clients.
+constexpr Duration kRetryUrgentHandoverAfter{200};
+constexpr Duration kRetryReturnAfter{5000};
+
+}  // namespace
+
+Primary::Primary(CopyState& state, Instant now)
+    : state_(state),
+      old_leases_ended_(state.config.handed_over || state.config.homes.size() == 1),
+      progressed_at_(now) {
+  ++state_.fruitless_terms;
+  ConfigChanged(now);
 }
 
 std::optional<Obstacle> Primary::obstacle() const {
-  if (lost_entries_) return Obstacle{Obstacle::Kind::kLostEntries, self_};
-  for (const Follower& follower : followers_) {
-    if (follower.lost_entries) return Obstacle{Obstacle::Kind::kLostEntries, follower.node};
-    if (follower.stalled || (!follower.streaming && !follower.outline)) {
-      return Obstacle{Obstacle::Kind::kNoAnswer, follower.node};
+  using Kind = Obstacle::Kind;
+  const ShardConfig& config = state_.config;
+  if (config.lost_disk != 0) return Obstacle{Kind::kLostDisk, state_.self.node};
+  for (const Follower& each : followers_) {
+    if (!each.counted() || each.report()) continue;
+    if (each.stalled() || each.stage() != Follower::Stage::kStreaming) {
+      return Obstacle{Kind::kNoAnswer, each.copy().node};
     }
   }
+  if (config.copies.size() < config.least_copies()) return Obstacle{Kind::kTooFew, {}};
   return std::nullopt;
 }
 
 void Primary::Propose(UnixMs time, std::string effects) {
-  RIDGE_CHECK(serving());
-  const Entry entry = log_.Extend(epoch_, time, std::move(effects));
-  log_.MarkExecuted();
-  for (Follower& follower : followers_) {
-    if (follower.streaming) SendEntry(follower, entry);
+  RIDGE_CHECK(serving_);
+  state_.log.Extend(state_.epoch, time, std::move(effects));
+  state_.log.MarkExecuted();
+  for (Follower& each : followers_) each.Pump();
+}
+
+void Primary::Receive(CopyId from, const replication::Message& message, Instant now) {
+  const auto follower =
+      std::ranges::find(followers_, from, [](const Follower& each) { return each.copy().id; });
+  if (follower == followers_.end()) return;
+  const replication::Condition condition = follower->condition();
+  follower->Receive(message, now);
+  if (follower->report()) Reconcile(now);
+  if (std::holds_alternative<replication::Grant>(message.body)) RenewLease();
+  AdvanceCommit();
+  if (follower->condition() != condition) Review(now);
+}
+
+void Primary::ConfigChanged(Instant now) {
+  const ShardConfig& config = state_.config;
+  std::vector<Follower> earlier = std::exchange(followers_, {});
+  for (const auto* copies : {&config.copies, &config.learners}) {
+    const bool in_sync = copies == &config.copies;
+    for (const CopyConfig& copy : *copies) {
+      if (const auto known = std::ranges::find(earlier, copy, &Follower::copy);
+          known != earlier.end()) {
+        followers_.emplace_back(std::move(*known)).SetInSync(in_sync);
+      } else if (copy != state_.self) {
+        followers_.emplace_back(state_, copy, in_sync, now);
+      }
+    }
+  }
+  Reconcile(now);
+  RenewLease();
+  AdvanceCommit();
+}
+
+void Primary::Reconcile(Instant now) {
+  if (!first_entry_) {
+    if (state_.config.lost_disk != 0 || !(state_.confirmed || ProveComplete(now))) return;
+    state_.log.Extend(state_.epoch, 0, "");
+    first_entry_ = state_.log.tail().last().index;
+    old_leases_ended_ |= now >= state_.grants_end_at;
+  }
+  for (Follower& each : followers_) {
+    if (each.report()) each.Start(now);
   }
 }
 
-void Primary::Receive(NodeId from, const replication::Message& message, Instant now) {
-  const auto follower = std::ranges::find(followers_, from, &Follower::node);
-  if (follower == followers_.end()) return;
-  if (const auto* ack = std::get_if<replication::Ack>(&message.body)) {
-    if (ack->through > follower->acked || ack->through == log_.tail().last().index)
-      follower->stalled = false;
-    follower->acked = std::max(follower->acked, ack->through);
-    AdvanceCommit();
-  } else if (const auto* report = std::get_if<replication::Report>(&message.body)) {
-    OnReport(*follower, *report, now);
-  } else if (const auto* supply = std::get_if<replication::Supply>(&message.body)) {
-    // Taken even after the fetch was given up, or an entry that is slow to come would never be.
-    if (first_entry_) return;
-    log_.Accept(supply->entry);
-    fetched_at_ = now;
-    if (fetching_ && log_.tail().last() >= *fetching_) Reconcile(now);
+// The highest log is complete, among all the in-sync copies or among any with a confirmed one. If
+// that is another's, the other is to lead.
+bool Primary::ProveComplete(Instant now) {
+  bool all_reported = true;
+  bool any_confirmed = false;
+  std::pair highest(state_.log.tail().last(), state_.self.node);
+  for (const Follower& each : followers_) {
+    if (!each.in_sync()) continue;
+    const std::optional<replication::Report>& report = each.report();
+    all_reported &= report.has_value();
+    if (!report) continue;
+    any_confirmed |= report->confirmed;
+    if (report->outline.last() > highest.first)
+      highest = {report->outline.last(), each.copy().node};
+  }
+  if (state_.proposing || (!all_reported && !any_confirmed)) return false;
+  if (highest.second != state_.self.node) {
+    state_.Propose(WithPrimary(state_.config, highest.second));
+    return false;
+  }
+  // An earlier process of this node may still run, with a lease from those that have just reported.
+  state_.grants_end_at = now + replication::kGrace;
+  return state_.confirmed = true;
+}
+
+void Primary::AdvanceCommit() {
+  const ShardConfig& config = state_.config;
+  const Tail& tail = state_.log.tail();
+  if (!first_entry_ || !old_leases_ended_ || config.copies.size() < config.least_copies()) return;
+  const LogPosition synced = state_.log.synced();
+  LogIndex everywhere = synced.epoch == state_.epoch ? synced.index : 0;
+  for (const Follower& each : followers_) {
+    if (each.counted()) everywhere = std::min(everywhere, each.acked());
+  }
+  if (everywhere >= *first_entry_) state_.log.Commit(everywhere);
+  serving_ = !handover_ && tail.committed().index >= *first_entry_;
+  if (handover_ && tail.empty() && !state_.proposing) state_.Propose(handover_->draft);
+}
+
+void Primary::RenewLease() {
+  leased_until_ = Instant::max();
+  for (const Follower& each : followers_) {
+    if (each.counted()) leased_until_ = std::min(leased_until_, each.leased_until());
   }
 }
 
 void Primary::PeerLost(NodeId node) {
-  for (Follower& follower : followers_) {
-    if (follower.node == node) follower.streaming = false;
+  for (Follower& each : followers_) {
+    if (each.copy().node == node) each.Interrupt();
   }
 }
 
 void Primary::Tick(Instant now) {
-  if (fetching_ && now - fetched_at_ >= kStallAfter) {
-    fetching_.reset();
-    for (Follower& follower : followers_) follower.outline.reset();
+  const LogPosition synced = state_.log.synced();
+  if (std::exchange(synced_at_tick_, synced) != synced || synced == state_.log.tail().last()) {
+    progressed_at_ = now;
   }
-  const Tail& tail = log_.tail();
-  for (Follower& follower : followers_) {
-    if (follower.acked == tail.last().index || follower.acked != follower.acked_at_tick) {
-      follower.progressed_at = now;
-    }
-    follower.acked_at_tick = follower.acked;
-    if (now - follower.progressed_at >= kStallAfter && follower.streaming) {
-      follower.streaming = false;
-      follower.stalled = true;
-    }
-
-    if (follower.streaming && follower.told_commit < tail.committed().index) {
-      follower.told_commit = tail.committed().index;
-      actions_.Send(follower.node, {epoch_, replication::Commit{follower.told_commit}});
-    } else if (!follower.streaming && !fetching_ && now - follower.probed_at >= kProbeEvery) {
-      SendProbe(follower, now);
-    }
+  old_leases_ended_ |= first_entry_ && now >= state_.grants_end_at;
+  bool catching_up = false;
+  for (Follower& each : followers_) {
+    each.Tick(first_entry_, now);
+    catching_up |= !each.counted() && each.stage() == Follower::Stage::kStreaming;
   }
+  state_.log.KeepCommitted(catching_up ? state_.world->window_bytes() : 0);
+  RenewLease();
+  AdvanceCommit();
+  Review(now);
+  PursueHandover(now);
 }
 
-void Primary::SendProbe(Follower& follower, Instant now) {
-  follower.probed_at = now;
-  actions_.Send(follower.node, {epoch_, replication::Probe{next_probe_++}});
-}
-
-void Primary::OnReport(Follower& follower, const replication::Report& report, Instant now) {
-  if (report.number < follower.oldest_useful_probe) return;
-  // Answers to the probes that are still on their way would each send the tail again.
-  follower.oldest_useful_probe = next_probe_;
-  if (first_entry_) return StartStreaming(follower, report.outline, now);
-  follower.outline = report.outline;
-  if (!fetching_) Reconcile(now);
-}
-
-void Primary::Reconcile(Instant now) {
-  fetching_.reset();
-  const Follower* longest = nullptr;
-  for (const Follower& follower : followers_) {
-    if (!follower.outline) return;
-    if (follower.outline->last() > (longest ? longest->outline->last() : log_.tail().last())) {
-      longest = &follower;
-    }
-  }
-  if (longest != nullptr) {
-    const std::optional<LogIndex> after = ResumePoint(*longest->outline, log_.tail().Outline());
-    lost_entries_ = !after;
-    if (lost_entries_) return;
-    fetching_ = longest->outline->last();
-    fetched_at_ = now;
-    return actions_.Send(longest->node, {epoch_, replication::Fetch{*after}});
-  }
-  lost_entries_ = false;
-  first_entry_ = log_.Extend(epoch_, 0, "").position.index;
-  for (Follower& follower : followers_) {
-    StartStreaming(follower, *std::exchange(follower.outline, std::nullopt), now);
+void Primary::Review(Instant now) {
+  if (!first_entry_ || state_.proposing || handover_) return;
+  if (auto draft = ReviewFollowers(state_, followers_, /*may_add=*/old_leases_ended_, now)) {
+    state_.Propose(*std::move(draft));
   }
 }
 
-void Primary::StartStreaming(Follower& follower, const LogOutline& outline, Instant now) {
-  const Tail& tail = log_.tail();
-  const std::optional<LogIndex> after = ResumePoint(tail.Outline(), outline);
-  follower.lost_entries = !after;
-  follower.streaming = after.has_value();
-  follower.acked = std::min(follower.acked, after.value_or(0));
-  follower.told_commit = 0;
-  follower.progressed_at = now;
-  if (!after) return;
-  for (LogIndex at = *after; at < tail.last().index; ++at) SendEntry(follower, tail.At(at + 1));
+// It stops serving, which gives up its lease, and lets its last entries commit before it proposes.
+void Primary::PursueHandover(Instant now) {
+  if (state_.proposing) return;
+  if (!handover_) {
+    if (!first_entry_ || !old_leases_ended_ || now < next_handover_) return;
+    handover_ = ReviewPrimary(state_, followers_, progressed_at_, now);
+    if (!handover_) return;
+    handover_since_ = now;
+    serving_ = false;
+    AdvanceCommit();
+  } else if (now - handover_since_ >= replication::kDrainFor) {
+    handover_->urgent ? state_.Propose(handover_->draft) : GiveUpHandover(now);
+  }
 }
 
-void Primary::SendEntry(Follower& follower, const Entry& entry) {
-  follower.told_commit = entry.committed;
-  actions_.Send(follower.node, {epoch_, replication::Append{entry}});
+void Primary::ProposalEnded(Instant now) {
+  if (handover_) GiveUpHandover(now);
 }
 
-void Primary::AdvanceCommit() {
-  LogIndex everywhere = log_.SyncedIn(epoch_);
-  for (const Follower& follower : followers_) everywhere = std::min(everywhere, follower.acked);
-  if (first_entry_ && everywhere >= *first_entry_) log_.Commit(everywhere);
+void Primary::GiveUpHandover(Instant now) {
+  next_handover_ = now + (handover_.value().urgent ? kRetryUrgentHandoverAfter : kRetryReturnAfter);
+  handover_.reset();
+  serving_ = state_.log.tail().committed().index >= first_entry_.value();
 }
 
 }  // namespace ridge

@@ -11,54 +11,64 @@ namespace ridge {
 
 // Enough of a log to tell where another one parts from it.
 struct LogOutline {
-  // The last committed position, then the last position of each later run of one epoch.
+  LogIndex committed = 0;
+  // The last position of each of its latest epochs, oldest first.
   std::vector<LogPosition> marks;
 
-  LogPosition committed() const { return marks.front(); }
   LogPosition last() const { return marks.back(); }
 };
 
-// The last index at which `receiver` agrees with `sender`, if sending the uncommitted entries after
-// it makes the two equal. Otherwise one of them has lost committed entries.
-std::optional<LogIndex> ResumePoint(const LogOutline& sender, const LogOutline& receiver);
-
-// The entries of one copy that are not known to be committed.
+// The end of one copy's log: the entries that are not known to be committed, perhaps some that are,
+// and the epochs of those before.
 class Tail {
  public:
-  explicit Tail(LogPosition committed) : committed_(committed) {}
+  // Of the epochs that are wholly committed.
+  static constexpr size_t kMaxOldMarks = 32;
+
+  explicit Tail(LogPosition committed)
+      : marks_{committed}, committed_(committed), known_after_(committed.index) {}
 
   LogPosition committed() const { return committed_; }
-  LogPosition last() const { return PositionAt(committed_.index + held_.size()); }
-  bool empty() const { return held_.empty(); }
+  LogPosition last() const { return marks_.back(); }
+  // These two are of the uncommitted entries.
+  bool empty() const { return last().index == committed_.index; }
   size_t bytes() const { return bytes_; }
-  LogOutline Outline() const;
+  LogOutline Outline() const { return {committed_.index, marks_}; }
 
-  // The log has this position, here or as its last committed one.
+  // The log has this entry, which some primary wrote. Exact above known_after(); below, it may say
+  // no for one that it has.
   bool Has(LogPosition position) const;
-  // `index` is in the tail.
+  LogIndex known_after() const { return known_after_; }
+  // The last index at which `other` agrees with this log, unless that is before its committed one.
+  std::optional<LogIndex> SharedWith(const LogOutline& other) const;
+
+  // The entries after this one are in memory.
+  LogIndex held_after() const { return last().index - held_.size(); }
   Entry At(LogIndex index) const;
 
   void Append(Epoch epoch, UnixMs time, std::string effects);
+  // `index` is not below the committed one.
   void TruncateAfter(LogIndex index);
-  void CommitFirst();
+  // Of the committed entries, the last `keep_bytes` stay in memory.
+  void CommitFirst(size_t keep_bytes);
+  void Release(size_t keep_bytes);
 
  private:
   struct Held {
-    Epoch epoch;
     UnixMs time;
     std::string effects;
 
     size_t bytes() const { return sizeof(Held) + effects.size(); }
   };
 
-  LogPosition PositionAt(LogIndex index) const {
-    if (index == committed_.index) return committed_;
-    return {held_[index - committed_.index - 1].epoch, index};
-  }
+  LogPosition PositionAt(LogIndex index) const;
 
+  std::vector<LogPosition> marks_;
   LogPosition committed_;
+  LogIndex known_after_;
   std::deque<Held> held_;
   size_t bytes_ = 0;
+  size_t committed_bytes_ = 0;
 };
 
 }  // namespace ridge

@@ -51,7 +51,11 @@ class Deployment {
  public:
   static constexpr int kClusterShards = 6;
 
-  explicit Deployment(Layout layout) : layout_(layout) {
+  // Without `map_url`, a cluster has a file map.
+  explicit Deployment(Layout layout, Words node_flags = {}, const std::string& map_url = "")
+      : layout_(layout),
+        node_flags_(std::move(node_flags)),
+        map_url_(map_url.empty() ? "file://" + folder_ / "map" : map_url) {
     if (layout == Layout::kCluster) {
       for (int number = 1; number <= 3; ++number) StartNode(number);
     }
@@ -65,11 +69,12 @@ class Deployment {
   ServerProcess& node(int number) { return *nodes_.at(number - 1); }
   const ScratchDirectory& folder() const { return folder_; }
 
-  Words NodeArguments(int number, const std::string& map = "map") const {
+  Words NodeArguments(int number, const std::string& map_url = "") const {
     const std::string name = fmt::format("n{}", number);
     Words words = {"node", "--dir", folder_ / name, "--name", name, "--threads", "2"};
-    words.insert(words.end(), {"--map", "file://" + folder_ / map, "--peer-port", "0"});
+    words.insert(words.end(), {"--map", map_url.empty() ? map_url_ : map_url, "--peer-port", "0"});
     words.insert(words.end(), {"--expect", "3", "--shards", std::to_string(kClusterShards)});
+    words.insert(words.end(), node_flags_.begin(), node_flags_.end());
     return words;
   }
 
@@ -78,7 +83,7 @@ class Deployment {
   }
 
   void StartFront(int threads = 2) {
-    Words words = layout_ == Layout::kCluster ? Words{"proxy", "--map", "file://" + folder_ / "map"}
+    Words words = layout_ == Layout::kCluster ? Words{"proxy", "--map", map_url_}
                                               : Words{"node", "--dir", folder_ / "lone"};
     words.insert(words.end(), {"--threads", std::to_string(threads), "--request-timeout", "60s"});
     front_ = std::make_unique<ServerProcess>(words);
@@ -88,6 +93,8 @@ class Deployment {
  private:
   Layout layout_;
   ScratchDirectory folder_;
+  Words node_flags_;
+  std::string map_url_;
   std::array<std::unique_ptr<ServerProcess>, 3> nodes_;
   std::unique_ptr<ServerProcess> front_;
 };

@@ -82,7 +82,7 @@ TEST_CASE("RIDGE STATUS names a node that is down, until it returns") {
   CHECK_THAT(client.Run("RIDGE WHERE {a}b"),
              StartsWith(R"({"slot":15495,)") && Contains(R"("primary":"n)"));
   store.node(2).Kill();
-  CHECK_THAT(AwaitReply(store.port(), "RIDGE STATUS", "node n2 does not answer"),
+  CHECK_THAT(AwaitReply(store.port(), "RIDGE STATUS", "on n2: the node does not answer"),
              Contains(R"("healthy":false)") && Contains(R"("name":"n2","up":false)"));
   store.StartNode(2);
   AwaitHealth(store.port());
@@ -150,7 +150,8 @@ TEST_CASE("a start that cannot work says why in one line") {
                        "1", "--shards", "1"});
   AwaitHealth(other.port());
   store.node(1).Stop();
-  CheckRefusal(store.NodeArguments(1, "other-map"), "belongs to cluster");
+  CheckRefusal(store.NodeArguments(1, "file://" + store.folder() / "other-map"),
+               "belongs to cluster");
 }
 
 }  // namespace

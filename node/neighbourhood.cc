@@ -1,0 +1,35 @@
+#include "node/neighbourhood.h"
+
+#include <algorithm>
+
+#include "base/hash.h"
+
+namespace ridge {
+
+std::optional<Instant> Neighbourhood::SilentSince(NodeId node) const {
+  const auto found = silent_.find(node);
+  return found == silent_.end() ? std::nullopt : std::optional(found->second);
+}
+
+// By hash, so that primaries which choose at the same time spread their choices.
+std::optional<NodeId> Neighbourhood::FindSpareNode(const ShardConfig& shard) const {
+  std::optional<std::pair<uint64_t, NodeId>> best;
+  for (const NodeInfo& node : map_->nodes) {
+    if (shard.CopyOn(node.id) != nullptr || silent_.contains(node.id)) continue;
+    const std::pair rank(Hash(node.name, static_cast<uint64_t>(shard.id)), node.id);
+    if (!best || rank > *best) best = rank;
+  }
+  return best ? std::optional(best->second) : std::nullopt;
+}
+
+bool Neighbourhood::TakeHandoverTurn(Instant now) {
+  if (now < next_handover_) return false;
+  next_handover_ = now + kHandoverEvery;
+  return true;
+}
+
+size_t Neighbourhood::window_bytes() const {
+  return std::clamp<size_t>(context_.transit_share() / 16, 1, size_t{8} << 20);
+}
+
+}  // namespace ridge

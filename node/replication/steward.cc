@@ -1,0 +1,124 @@
+#include "node/replication/steward.h"
+
+#include <algorithm>
+
+#include "cluster/shard_change.h"
+#include "node/replication/timing.h"
+
+namespace ridge {
+namespace {
+
+using replication::Condition;
+
+// A copy that has synced through `index` has been stuck for long, while enough others went on. When
+// all are slow, as when they share a disk, none is to blame.
+bool IsSlow(const CopyState& state, std::span<const Follower> followers, LogIndex index,
+            Instant progressed_at, Instant now) {
+  const auto allowance =
+      std::chrono::seconds(state.log.tail().bytes() / replication::kSlowBytesPerSecond);
+  if (now - progressed_at < replication::kSlowAfter + allowance) return false;
+  size_t ahead = state.log.synced().index > index ? 1 : 0;
+  for (const Follower& each : followers) ahead += each.in_sync() && each.acked() > index ? 1 : 0;
+  return ahead >= state.config.least_copies();
+}
+
+bool CouldLead(const Follower& follower, Instant now) {
+  return follower.in_sync() && follower.complete_since() && !follower.stalled() &&
+         follower.condition() == Condition::kSound && follower.WasHeardLately(now);
+}
+
+// Its data is of no use, or is worse than a copy of the primary's.
+bool NeedsRebuild(const CopyState& state, const Follower& follower) {
+  return follower.condition() == Condition::kLost ||
+         (follower.condition() == Condition::kDamaged && state.condition < Condition::kDamaged);
+}
+
+bool IsAway(const CopyState& state, NodeId node, Instant now) {
+  const std::optional<Instant> since = state.world->SilentSince(node);
+  return since && now - *since >= state.world->replace_after();
+}
+
+std::optional<ShardConfig> ReviewBackups(const CopyState& state,
+                                         std::span<const Follower> followers, Instant now) {
+  std::optional<ShardConfig> draft;
+  std::vector<NodeId> unwanted;
+  size_t dependable = 1;
+  for (const Follower& each : followers) {
+    const NodeId node = each.copy().node;
+    if (!each.in_sync()) continue;
+    if (each.stage() == Follower::Stage::kUnfit || NeedsRebuild(state, each)) {
+      draft = WithDemoted(draft.value_or(state.config), node);
+    } else if (each.condition() == Condition::kLeaving ||
+               (!each.WasHeardLately(now) && state.IsSilent(node)) ||
+               IsSlow(state, followers, each.acked(), each.progressed_at(), now)) {
+      unwanted.push_back(node);
+    } else if (each.WasHeardLately(now)) {
+      ++dependable;
+    }
+  }
+  // These may be complete, so they stay unless the rest can commit without them.
+  if (dependable < state.config.least_copies()) return draft;
+  for (const NodeId node : unwanted) draft = WithDemoted(draft.value_or(state.config), node);
+  return draft;
+}
+
+std::optional<ShardConfig> ReviewLearners(const CopyState& state,
+                                          std::span<const Follower> followers, bool may_add,
+                                          Instant now) {
+  const ShardConfig& config = state.config;
+  size_t expected = config.copies.size();
+  for (const Follower& each : followers) {
+    const NodeId node = each.copy().node;
+    if (each.in_sync()) continue;
+    if (each.stage() == Follower::Stage::kUnfit || NeedsRebuild(state, each)) {
+      return WithEmptyLearner(config, node);
+    }
+    if (each.complete_since() && may_add) return WithJoined(config, node);
+    if (!IsAway(state, node, now)) {
+      ++expected;
+    } else if (!config.IsHome(node)) {
+      return WithoutLearner(config, node);
+    }
+  }
+  if (expected >= config.homes.size()) return std::nullopt;
+  const std::optional<NodeId> spare = state.world->FindSpareNode(config);
+  return spare ? std::optional(WithEmptyLearner(config, *spare)) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<ShardConfig> ReviewFollowers(const CopyState& state,
+                                           std::span<const Follower> followers, bool may_add,
+                                           Instant now) {
+  std::optional<ShardConfig> draft = ReviewBackups(state, followers, now);
+  return draft ? draft : ReviewLearners(state, followers, may_add, now);
+}
+
+const Follower* FindSuccessor(std::span<const Follower> followers, Instant now) {
+  const auto found =
+      std::ranges::find_if(followers, [now](const Follower& each) { return CouldLead(each, now); });
+  return found == followers.end() ? nullptr : &*found;
+}
+
+std::optional<Handover> ReviewPrimary(const CopyState& state, std::span<const Follower> followers,
+                                      Instant progressed_at, Instant now) {
+  const ShardConfig& config = state.config;
+  const NodeId self = state.self.node;
+  const bool urgent = state.condition != Condition::kSound ||
+                      IsSlow(state, followers, state.log.synced().index, progressed_at, now);
+  if (!urgent && self == config.homes.front()) return std::nullopt;
+  const Follower* successor = FindSuccessor(followers, now);
+  if (successor == nullptr) return std::nullopt;
+  const NodeId node = successor->copy().node;
+  if (!urgent && (node != config.homes.front() ||
+                  now - successor->complete_since().value_or(now) < replication::kReturnAfter ||
+                  !state.world->TakeHandoverTurn(now))) {
+    return std::nullopt;
+  }
+  ShardConfig draft = WithPrimary(config, node);
+  if (urgent && config.copies.size() > config.least_copies()) draft = WithDemoted(draft, self);
+  draft.handed_over = true;
+  return Handover{std::move(draft), urgent};
+}
+
+}  // namespace ridge
