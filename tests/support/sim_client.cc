@@ -38,8 +38,8 @@ SimClient::SimClient(SimCluster& cluster, int node)
       reader_(redisReaderCreate(), redisReaderFree),
       stream_(cluster.network().Connect(
           kClientHost, loop_,
-          {node,
-           SimNode::kFirstClientPort + scheduler_.Below(cluster.map().nodes[node].workers)})) {
+          {node, SimNode::kFirstClientPort +
+                     scheduler_.Below(cluster.IsUp(node) ? cluster.node(node).lanes() : 1)})) {
   stream_->Start(*this);
 }
 
@@ -61,10 +61,16 @@ void SimClient::OnData(std::string_view bytes) {
   while (true) {
     void* reply = nullptr;
     RIDGE_CHECK(redisReaderGetReply(reader_.get(), &reply) == REDIS_OK);
-    if (reply == nullptr) return;
+    if (reply == nullptr) break;
     replies_.push_back(TextOf(*static_cast<redisReply*>(reply)));
     freeReplyObject(reply);
   }
+  if (listener_) listener_();
+}
+
+void SimClient::OnEnd() {
+  closed_ = true;
+  if (listener_) listener_();
 }
 
 std::string SimClient::Receive() {

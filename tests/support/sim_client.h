@@ -3,6 +3,7 @@
 #include <hiredis/hiredis.h>
 
 #include <deque>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -12,7 +13,7 @@
 
 namespace ridge {
 
-// A RESP client of one of a node's routers. A command is words with spaces between. A reply is
+// A RESP client of one of a process's routers. A command is words with spaces between. A reply is
 // text: an error starts with '-', and an array is its items with spaces between.
 class SimClient final : private Stream::Handler {
  public:
@@ -32,6 +33,10 @@ class SimClient final : private Stream::Handler {
   // Repeats a command until it gets this reply. Throws if it never does.
   void Await(std::string_view command, std::string_view reply);
 
+  // Calls `listener` when replies have come and when the connection closes. It does not destroy the
+  // client.
+  void Listen(std::function<void()> listener) { listener_ = std::move(listener); }
+
   // Replies that Receive would return at once.
   size_t arrived() const { return replies_.size(); }
   bool closed() const { return closed_; }
@@ -39,8 +44,8 @@ class SimClient final : private Stream::Handler {
 
  private:
   void OnData(std::string_view bytes) override;
-  void OnEnd() override { closed_ = true; }
-  void OnError(std::string_view) override { closed_ = true; }
+  void OnEnd() override;
+  void OnError(std::string_view) override { OnEnd(); }
 
   SimScheduler& scheduler_;
   SimLoop loop_;
@@ -48,6 +53,7 @@ class SimClient final : private Stream::Handler {
   const std::unique_ptr<SimStream> stream_;
   std::deque<std::string> replies_;
   bool closed_ = false;
+  std::function<void()> listener_;
 };
 
 std::vector<std::string> WordsOf(std::string_view text);

@@ -5,9 +5,9 @@
 #include <memory>
 #include <vector>
 
-#include "base/loop.h"
 #include "base/stream.h"
-#include "tests/support/sim_scheduler.h"
+#include "tests/support/sim_loop.h"
+#include "tests/support/sim_route.h"
 
 namespace ridge {
 
@@ -46,22 +46,36 @@ class SimNetwork {
   SimNetwork(SimScheduler& scheduler, bool chops) : scheduler_(scheduler), chops_(chops) {}
 
   // `accept` is called on `loop`, until StopListening.
-  void Listen(Address address, Loop& loop, Acceptor accept);
+  void Listen(Address address, SimLoop& loop, Acceptor accept);
   void StopListening(int host);
-  std::unique_ptr<SimStream> Connect(int from_host, Loop& loop, Address to);
+  void StopListening(Address address) { listeners_.erase(address); }
+  std::unique_ptr<SimStream> Connect(int from_host, SimLoop& loop, Address to);
+
+  // Its troubles apply to the connections that exist too.
+  SimRoute& route(int from_host, int to_host) { return routes_[{from_host, to_host}]; }
   // Resets the connections between two hosts. What was on its way is lost.
   void Break(int host, int other_host);
+  // Holds up what a host sends on one of its connections to another. If `resets`, the sender is
+  // told that the connection broke, and what it has sent may arrive all the same.
+  void StallOne(int from_host, int to_host, Duration time, bool resets);
+  // When `host` closes the connections that it has now, `other_host` finds out only by writing.
+  void LoseGoodbyes(int host, int other_host);
 
  private:
   struct Listener {
-    Loop* loop;
+    SimLoop* loop;
     Acceptor accept;
   };
+
+  // Each with the side that `host` has.
+  std::vector<std::pair<std::shared_ptr<SimWire>, int>> WiresBetween(int host, int other_host);
 
   SimScheduler& scheduler_;
   const bool chops_;
   std::map<Address, Listener> listeners_;
-  std::multimap<std::pair<int, int>, std::weak_ptr<SimWire>> wires_;  // By hosts, the lower first.
+  std::map<std::pair<int, int>, SimRoute> routes_;
+  // By hosts, the lower first.
+  std::map<std::pair<int, int>, std::vector<std::weak_ptr<SimWire>>> wires_;
 };
 
 }  // namespace ridge

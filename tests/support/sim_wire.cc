@@ -5,6 +5,12 @@
 #include "tests/support/sim_network.h"
 
 namespace ridge {
+namespace {
+
+// How long after a route has opened TCP may take to notice.
+constexpr Duration kResendWithin{200};
+
+}  // namespace
 
 size_t SimWire::BacklogOf(int side) const {
   return std::max(ends_[1 - side].inbox.size(), SimStream::kWindowBytes) - SimStream::kWindowBytes;
@@ -15,10 +21,28 @@ void SimWire::Reset(int side) {
   Wake(side);
 }
 
+void SimWire::ResetAtOnce(int side) {
+  End& self = ends_[side];
+  self.route = nullptr;
+  self.stalled_until = {};
+  self.waking = false;
+  Reset(side);
+}
+
 void SimWire::Wake(int side) {
-  if (std::exchange(ends_[side].waking, true)) return;
-  scheduler_.Soon([wire = shared_from_this(), side] {
-    if (Loop* loop = wire->ends_[side].loop) loop->Post([wire, side] { wire->Deliver(side); });
+  const End& self = ends_[side];
+  if (self.waking || self.loop == nullptr) return;
+  WakeAfter(side, self.route != nullptr ? self.route->DrawDelay(scheduler_) : Duration(0));
+}
+
+void SimWire::WakeAfter(int side, Duration delay) {
+  ends_[side].waking = true;
+  scheduler_.After(delay + scheduler_.DrawDelay(), [wire = shared_from_this(), side] {
+    SimLoop* loop = wire->ends_[side].loop;
+    if (loop == nullptr) return;
+    Task deliver = [wire, side] { wire->Deliver(side); };
+    // Waiting lets it share a turn with other connections.
+    wire->scheduler_.OneIn(3) ? loop->Post(std::move(deliver)) : loop->Wake(std::move(deliver));
   });
 }
 
@@ -26,6 +50,11 @@ void SimWire::Deliver(int side) {
   End& self = ends_[side];
   self.waking = false;
   if (self.handler == nullptr) return;
+  const Instant open_at =
+      std::max(self.stalled_until, self.route != nullptr ? self.route->blocked_until : Instant());
+  if (open_at > scheduler_.Now()) {
+    return WakeAfter(side, open_at - scheduler_.Now() + scheduler_.UpTo(kResendWithin));
+  }
   if (self.owed_error) return std::exchange(self.handler, nullptr)->OnError("connection reset");
   if (self.owed_drained && BacklogOf(side) == 0) {
     self.owed_drained = false;
@@ -45,6 +74,7 @@ void SimWire::Deliver(int side) {
   self.inbox.Consume(piece.size());
   if (!self.inbox.empty() || self.owed_end) Wake(side);
   if (ends_[1 - side].owed_drained) Wake(1 - side);
+  scheduler_.Record(piece);
   self.handler->OnData(piece);
 }
 
