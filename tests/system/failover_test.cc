@@ -3,6 +3,7 @@
 #include <csignal>
 #include <filesystem>
 #include <random>
+#include <span>
 
 #include "base/coding.h"
 #include "tests/support/etcd_server.h"
@@ -51,7 +52,7 @@ TEST_CASE("a cluster on etcd serves while etcd is down, and fails over once it i
   REQUIRE(
       Eventually([&] { return Has(store.front().process().output(), "no failover is possible"); }));
   counters.AwaitProgress();
-  etcd.Start();
+  etcd.Restart();
   store.node(2).Kill();
   counters.AwaitProgress();
   store.StartNode(2);
