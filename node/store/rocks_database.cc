@@ -19,8 +19,9 @@ absl::Status RocksDatabase::Open(bool create) {
   RIDGE_ASSIGN_OR_RETURN(const bool exists, directory_.FindSeal());
   if (exists) return Load();
   if (create && !shared_.settings.read_only) return Create();
-  return absl::NotFoundError(fmt::format(
-      "store {} is missing; restore the data directory from a backup", directory_.path()));
+  return absl::NotFoundError(
+      fmt::format("store {} is missing; unless a peer rebuilds it, restore it from a backup",
+                  directory_.path()));
 }
 
 absl::Status RocksDatabase::Create() {

@@ -52,8 +52,8 @@ absl::Status RocksDirectory::Check(const rocksdb::Status& status) const {
 }
 
 absl::Status RocksDirectory::Damaged(const std::string& how) const {
-  return absl::DataLossError(
-      fmt::format("store {} is damaged: {}; restore the data directory from a backup", path_, how));
+  return absl::DataLossError(fmt::format(
+      "store {} is damaged: {}; unless a peer rebuilds it, restore it from a backup", path_, how));
 }
 
 absl::Status RocksDirectory::Failure(absl::StatusCode code, const std::string& why) const {
