@@ -33,6 +33,7 @@ struct BatchContext {
   uint64_t run = 0;  // Rises with each run of each pass.
   bool taking_requests = true;
   int64_t claimed_reply_bytes = 0;
+  uint64_t repeated_replies = 0;  // Retries that were answered from kept replies.
 
   // Scratch, to spare each batch the allocations.
   Attempt attempt;

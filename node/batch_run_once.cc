@@ -25,6 +25,7 @@ Detour BatchRun::Repeat(const Request& request, std::optional<std::string_view> 
   }
   const size_t start = BeginAnswer(context_.answers);
   context_.answers.Append(*reply);
+  ++context_.repeated_replies;
   Finish(request, start, /*waits=*/true);
   return Detour::kNone;
 }

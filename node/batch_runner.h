@@ -36,6 +36,7 @@ class BatchRunner {
   void Tick();
 
   void RefuseNewRequests() { shared_.taking_requests = false; }
+  uint64_t repeated_replies() const { return shared_.repeated_replies; }
   bool idle() const { return runs_.empty(); }
 
  private:

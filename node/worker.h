@@ -45,6 +45,7 @@ class Worker final : private ShardRoster::Owner, private InboundLinks::Handler {
   absl::Status CloseLog() { return commit_.Close(); }
 
   const Shards& shards() const { return roster_.shards(); }
+  uint64_t repeated_replies() const { return batches_.repeated_replies(); }
 
  private:
   Instant Now() const { return context_.loop.clock().Now(); }

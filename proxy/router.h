@@ -1,6 +1,6 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
+#include <absl/container/btree_map.h>
 
 #include <deque>
 #include <memory>
@@ -41,7 +41,8 @@ class Router final : private SessionHost {
   ShardClient shards_;
   RouterMemory memory_;
   EndOfTurn relieve_;
-  absl::flat_hash_map<uint64_t, std::unique_ptr<Session>> sessions_;
+  // Ordered, so that a simulation can replay what is done to them all.
+  absl::btree_map<uint64_t, std::unique_ptr<Session>> sessions_;
   std::vector<uint64_t> to_resume_;
   std::vector<uint64_t> to_flush_;
   std::deque<uint64_t> to_wake_;

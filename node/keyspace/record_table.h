@@ -12,13 +12,14 @@
 
 namespace ridge {
 
-// Differs between processes, so that clients cannot choose keys that collide.
-inline const uint64_t kKeyHashSeed = RandomId();
+// Differs between processes, so that clients cannot choose keys that collide. A simulation
+// sets it while there is no table.
+inline uint64_t key_hash_seed = RandomId();
 
 struct HashedKey {
   HashedKey() = default;
   explicit HashedKey(std::string_view name, bool page = false)
-      : bytes(name), hash(Hash(name, kKeyHashSeed)), is_page(page) {}
+      : bytes(name), hash(Hash(name, key_hash_seed)), is_page(page) {}
   explicit HashedKey(const Record& record) : HashedKey(record.key(), record.is_page()) {}
 
   std::string_view bytes;

@@ -44,6 +44,7 @@ void SortGroup(std::span<SortKey> group) {
 // The cut's records in the order of their rows: counted into groups, then sorted within each.
 std::vector<SortKey> SortedRecords(const Cut& cut) {
   constexpr size_t kPrefetchAhead = 16;
+  if (cut.databases.empty()) return {};
   const uint32_t first_group = cut.slots.first * kDatabases;
   const uint32_t groups = cut.slots.size() * kDatabases;
   const auto rank = [&](const SortKey& key) {
