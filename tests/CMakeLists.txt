@@ -19,7 +19,7 @@ target_link_libraries(test_main PUBLIC Catch2::Catch2)
 
 # One program per folder of tests. The remaining arguments are the libraries it tests.
 function(ridge_tests name)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*_test.cc)
   add_executable(${name}_test ${sources})
   target_link_libraries(${name}_test PRIVATE test_main ${ARGN})
   catch_discover_tests(${name}_test TEST_PREFIX "${name}: " PROPERTIES TIMEOUT 300)
@@ -34,6 +34,14 @@ add_test(NAME "commands: all of them again, with every key cold" COMMAND command
 set_tests_properties("commands: all of them again, with every key cold"
                      PROPERTIES TIMEOUT 300 ENVIRONMENT RIDGE_TEST_COLD=1)
 ridge_tests(simulation test_support)
+target_sources(simulation_test PRIVATE simulation/model.cc)
+file(GLOB chaos_sources CONFIGURE_DEPENDS chaos/*.cc)
+list(FILTER chaos_sources EXCLUDE REGEX "(/main|_test)\\.cc$")
+add_library(chaos STATIC ${chaos_sources})
+target_link_libraries(chaos PUBLIC test_support)
+add_executable(ridge_sim chaos/main.cc)
+target_link_libraries(ridge_sim PRIVATE chaos)
+ridge_tests(chaos chaos)
 ridge_tests(system test_support ridge_cli)
 
 target_compile_definitions(test_processes PRIVATE RIDGE_PROGRAM="$<TARGET_FILE:ridge>")

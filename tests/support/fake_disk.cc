@@ -19,10 +19,14 @@ absl::Status Failure(int error, const std::string& path) {
           "cannot use " + path + ": " + std::generic_category().message(error)};
 }
 
-std::vector<std::string> PartsOf(const std::string& path) {
+std::vector<std::string> PartsOf(std::string_view path) {
   std::vector<std::string> parts;
-  for (const auto& part : std::filesystem::path("/" + path).lexically_normal().relative_path()) {
-    if (!part.empty()) parts.push_back(part);
+  parts.reserve(4);
+  while (!path.empty()) {
+    const std::string_view part = path.substr(0, path.find('/'));
+    path.remove_prefix(std::min(part.size() + 1, path.size()));
+    if (part == ".." && !parts.empty()) parts.pop_back();
+    if (!part.empty() && part != "." && part != "..") parts.emplace_back(part);
   }
   return parts;
 }

@@ -7,7 +7,7 @@ namespace ridge {
 namespace {
 
 constexpr uint64_t kSectorBytes = 512;
-constexpr uint64_t kPageBytes = 16 << 10;
+constexpr uint64_t kPageBytes = kBlockBytes;
 
 void Apply(const FakeInode::Names& change, FakeInode::Names& names) {
   for (const auto& [name, inode] : change) {
@@ -81,7 +81,7 @@ std::string FileImage::Read(uint64_t offset, uint64_t size) const {
     const uint64_t within = (offset + done) % kPageBytes;
     const uint64_t count = std::min(kPageBytes - within, bytes.size() - done);
     const auto& page = pages_[(offset + done) / kPageBytes];
-    if (page) page->copy(&bytes[done], count, within);
+    if (page && within < page->size()) page->copy(&bytes[done], count, within);
     done += count;
   }
   return bytes;
@@ -93,9 +93,11 @@ void FileImage::Write(uint64_t offset, std::string_view bytes) {
   pages_.resize((size_ + kPageBytes - 1) / kPageBytes);
   while (!bytes.empty()) {
     auto& page = pages_[offset / kPageBytes];
-    std::string changed = page ? *page : std::string(kPageBytes, '\0');
     const uint64_t within = offset % kPageBytes;
-    const uint64_t count = bytes.copy(&changed[within], kPageBytes - within);
+    const uint64_t count = std::min(bytes.size(), kPageBytes - within);
+    std::string changed = page && count < kPageBytes ? *page : std::string();
+    changed.resize(std::max(changed.size(), within));
+    changed.replace(within, count, bytes.substr(0, count));
     page = std::make_shared<const std::string>(std::move(changed));
     bytes.remove_prefix(count);
     offset += count;

@@ -22,7 +22,7 @@ class FileImage {
   void Write(uint64_t offset, std::string_view bytes);
 
  private:
-  std::vector<std::shared_ptr<const std::string>> pages_;  // Null: all zeros.
+  std::vector<std::shared_ptr<const std::string>> pages_;  // What one lacks is zeros.
   uint64_t size_ = 0;
 };
 

@@ -85,7 +85,7 @@ void SimCluster::CrashAll(Loss loss) {
 
 void SimCluster::AwaitStatus(absl::FunctionRef<bool()> also) {
   int asked = 0;
-  while (!IsUp(asked)) ++asked;
+  while (!IsServing(asked)) ++asked;
   SimClient client(*this, asked);
   const Instant give_up = scheduler_.Now() + std::chrono::minutes(1);
   while (true) {

@@ -30,6 +30,7 @@ class SimCluster {
   // The number of a process with routers alone, which only StartNode starts. Not for a lone node.
   int proxy() const { return size(); }
   bool IsUp(int number) const { return nodes_.at(number) != nullptr; }
+  bool IsServing(int number) const { return IsUp(number) && nodes_[number]->serving(); }
   // It is up.
   SimNode& node(int number) { return *nodes_.at(number); }
   int NumberOf(NodeId node) const { return std::stoi(map().FindNode(node)->peer_host); }

@@ -168,6 +168,12 @@ void SimNode::Publish(const std::shared_ptr<const ShardMap>& map) {
 
 int64_t SimNode::sessions() const { return server_->clients; }
 
+uint64_t SimNode::repeated_replies() const {
+  uint64_t total = 0;
+  for (const auto& lane : lanes_) total += lane->worker ? lane->worker->repeated_replies() : 0;
+  return total;
+}
+
 Shard* SimNode::FindCopy(CopyId copy) const {
   for (const auto& lane : lanes_) {
     for (const auto& shard : lane->worker->shards()) {

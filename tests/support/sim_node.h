@@ -54,6 +54,7 @@ class SimNode {
 
   int lanes() const { return options_.workers; }
   int64_t sessions() const;
+  uint64_t repeated_replies() const;
   MemoryBudget& memory() { return memory_; }
   SimClock& clock() { return clock_; }
   // Null if no worker has it open.

@@ -1,0 +1,102 @@
+// The faults of processes, clocks and disks.
+
+#include "tests/chaos/inspection.h"
+#include "tests/chaos/nemesis.h"
+
+namespace ridge::chaos {
+
+void Nemesis::KillAll(std::vector<int> numbers) {
+  if (scheduler_.OneIn(2)) return supervisor_.KillAtDiskStep(numbers, AnyLoss(), Span());
+  for (const int number : numbers) supervisor_.Kill(number, AnyLoss(), Span());
+}
+
+void Nemesis::Crash(int victim) {
+  scheduler_.OneIn(12) ? supervisor_.Kill(cluster_.proxy(), Loss::kNone, Span())
+                       : KillAll({victim});
+}
+
+void Nemesis::CrashSeveral(int victim) {
+  std::vector<int> numbers{victim};
+  const bool all = scheduler_.OneIn(2);
+  for (int number = 0; number < cluster_.size(); ++number) {
+    if (number != victim && (all || scheduler_.OneIn(2))) numbers.push_back(number);
+  }
+  KillAll(std::move(numbers));
+}
+
+void Nemesis::Terminate(int victim) {
+  supervisor_.Terminate(scheduler_.OneIn(12) ? cluster_.proxy() : victim, Span());
+}
+
+void Nemesis::Pause(int victim) {
+  if (scheduler_.OneIn(8)) victim = cluster_.proxy();
+  if (!cluster_.IsServing(victim)) return;
+  const Duration time = Span();
+  stage_.Trace("PAUSE {} for {}", victim, time.count());
+  SimNode& node = cluster_.node(victim);
+  node.Pause(true);
+  supervisor_.Later(victim, time, [&node] { node.Pause(false); });
+}
+
+void Nemesis::PauseThread(int victim) {
+  if (!cluster_.IsServing(victim)) return;
+  const SimThread thread =
+      scheduler_.OneIn(3) ? SimThread::kLog : static_cast<SimThread>(scheduler_.Below(kSimThreads));
+  // Now and then for long enough that it is given up as slow.
+  const Duration time = scheduler_.OneIn(12) ? Duration(5000) : Span();
+  stage_.Trace("PAUSE thread {} of {} for {}", static_cast<int>(thread), victim, time.count());
+  SimNode& node = cluster_.node(victim);
+  node.Hold(thread, true);
+  supervisor_.Later(victim, time, [&node, thread] { node.Hold(thread, false); });
+}
+
+void Nemesis::JumpWallClock(int victim) {
+  if (!cluster_.IsUp(victim)) return;
+  const Duration most(stage_.Pick({1000, 1'000'000}));
+  cluster_.node(victim).clock().wall_ahead = scheduler_.UpTo(2 * most) - most;
+}
+
+void Nemesis::SendAway(int victim) {
+  if (away_ || !cluster_.IsUp(victim)) return;
+  away_ = victim;
+  supervisor_.Kill(victim, AnyLoss(), std::nullopt);
+}
+
+bool Nemesis::MayTakeDisk(int victim) {
+  const bool may = cluster_.options().plan.copies > 1 && cluster_.IsServing(victim) &&
+                   cluster_.maps().quiet() && supervisor_.calm() && IsHealthy(stage_) &&
+                   !HasDamage(stage_);
+  if (!may) return false;
+  ++stage_.tally[Count::kDisksTaken];
+  if (scheduler_.OneIn(2)) Aim(scheduler_.UpTo(Duration(stage_.Pick({0, 100}))), std::nullopt);
+  return true;
+}
+
+void Nemesis::LoseDisk(int victim) {
+  if (!MayTakeDisk(victim)) return;
+  stage_.Trace("LOSE the disk of {}", victim);
+  supervisor_.Kill(victim, AnyLoss(), Span());
+  cluster_.disks()[victim] = std::make_unique<FakeDisk>();
+}
+
+void Nemesis::TurnDiskBack(int victim) {
+  if (!backups_[victim] || !MayTakeDisk(victim)) return;
+  stage_.Trace("TURN BACK the disk of {}", victim);
+  supervisor_.Kill(victim, AnyLoss(), Span());
+  cluster_.disks()[victim].swap(backups_[victim]);
+}
+
+void Nemesis::DamageStore(int victim) {
+  const std::vector<ShardConfig>& shards = cluster_.map().shards;
+  const ShardConfig& shard = shards[scheduler_.Below(shards.size())];
+  const CopyConfig* copy = shard.CopyOn(cluster_.map().nodes[victim].id);
+  if (copy == nullptr || !MayTakeDisk(victim)) return;
+  // Of two copies, one whose damage has yet to show could be left as the only one in sync.
+  const bool fatal = shard.homes.size() < 3 || scheduler_.OneIn(2);
+  stage_.Trace("DAMAGE copy {}{}", static_cast<uint32_t>(copy->id), fatal ? " fatally" : "");
+  stage_.damaged_shards.insert(shard.id);
+  if (fatal) supervisor_.Kill(victim, AnyLoss(), Span());
+  Damage(stage_, *copy, fatal ? StoreDamage::kFatal : StoreDamage::kInRecords);
+}
+
+}  // namespace ridge::chaos
