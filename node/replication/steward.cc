@@ -116,7 +116,8 @@ std::optional<Handover> ReviewPrimary(const CopyState& state, std::span<const Fo
     return std::nullopt;
   }
   ShardConfig draft = WithPrimary(config, node);
-  if (urgent && config.copies.size() > config.least_copies()) draft = WithDemoted(draft, self);
+  // The successor may have died a moment ago, and so is never left as the only copy in sync.
+  if (urgent && config.copies.size() > 2) draft = WithDemoted(draft, self);
   draft.handed_over = true;
   return Handover{std::move(draft), urgent};
 }

@@ -28,6 +28,12 @@ TEST_CASE("under every kind of fault, clients see one copy and the cluster heals
   }
 }
 
+TEST_CASE("the seeds that have found a bug stay sound") {
+  RunSoundly(GENERATE(
+      // Of two copies, the primary hands over to one that has just died and lost its disk.
+      2686, 6022, 6297, 7633));
+}
+
 TEST_CASE("a seed gives the same run every time, and another seed another") {
   const uint64_t seed = GENERATE(range(1, 9));
   const uint64_t hash = RunSeed(seed).trace_hash;
