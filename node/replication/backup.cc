@@ -32,7 +32,10 @@ void Backup::Receive(const replication::Message& message, Instant now) {
 }
 
 void Backup::OnPing(const replication::Ping& ping, Instant now) {
-  if (state_.log.tail().Has(ping.committed)) state_.log.Commit(ping.committed.index);
+  // A copy that was lost in the middle of its replay has a tail, and nothing to apply it to.
+  if (state_.condition != Condition::kLost && state_.log.tail().Has(ping.committed)) {
+    state_.log.Commit(ping.committed.index);
+  }
   state_.confirmed |= ping.confirmed == state_.life;
   heard_at_ = now;
   state_.grants_end_at = now + replication::kGrace;

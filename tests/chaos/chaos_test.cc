@@ -31,7 +31,9 @@ TEST_CASE("under every kind of fault, clients see one copy and the cluster heals
 TEST_CASE("the seeds that have found a bug stay sound") {
   RunSoundly(GENERATE(
       // Of two copies, the primary hands over to one that has just died and lost its disk.
-      2686, 6022, 6297, 7633));
+      2686, 6022, 6297, 7633,
+      // A copy meets damage in the middle of its replay, and is then told of a commit.
+      14'240));
 }
 
 TEST_CASE("a seed gives the same run every time, and another seed another") {
