@@ -133,7 +133,12 @@ void Lanes::WaitUntil(absl::FunctionRef<bool(Lane&)> test) {
 }
 
 void Lanes::Drain() {
-  if (watch_) WaitUntil([](Lane& lane) { return lane.worker->Leave(); });
+  if (watch_) {
+    WaitUntil([this](Lane& lane) {
+      server_.keeper.Tick();
+      return lane.worker->Leave();
+    });
+  }
   // Routers before workers, since their last commands need the workers.
   WaitUntil([this](Lane& lane) {
     if (&lane == &lanes_.front()) client_acceptor_.reset();

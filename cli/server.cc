@@ -1,5 +1,6 @@
 #include "cli/server.h"
 
+#include <cstdlib>
 #include <future>
 
 #include "base/logging.h"
@@ -39,7 +40,11 @@ absl::Status Server::Run(Hooks hooks) {
   hooks_ = std::move(hooks);
   absl::Status status;
   do {
-    status = routing_ ? Supervise() : PollUntilFormed();
+    if (routing_) {
+      keeper_.Tick();
+    } else {
+      status = PollUntilFormed();
+    }
     if (hooks_.on_poll) status.Update(hooks_.on_poll());
     if (routing_ || SystemClock().Now() >= info_.started_at + kQuietStart) OpenDoors();
   } while (status.ok() && !StopRequested(routing_ ? MapKeeper::kTickEvery : kPollEvery));
@@ -90,17 +95,13 @@ absl::Status Server::PollUntilFormed() {
 }
 
 void Server::Publish(const std::shared_ptr<const ShardMap>& map) {
-  if (hooks_.on_change) {
-    const std::lock_guard lock(mutex_);
-    objection_.Update(hooks_.on_change(map));
+  if (const absl::Status objection = hooks_.on_change ? hooks_.on_change(map) : absl::OkStatus();
+      !objection.ok()) {
+    // Its workers may act neither on this map nor on the last, and a crash loses nothing.
+    Log(Severity::kError, "stopping at once: {}", MessageOf(objection));
+    std::_Exit(EXIT_FAILURE);
   }
   lanes_.MapChanged(map);
-}
-
-absl::Status Server::Supervise() {
-  keeper_.Tick();
-  const std::lock_guard lock(mutex_);
-  return objection_;
 }
 
 }  // namespace ridge

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 
 #include "base/tcp_listener.h"
 #include "cli/lanes.h"
@@ -35,7 +34,6 @@ class Server {
 
  private:
   absl::Status PollUntilFormed();
-  absl::Status Supervise();
   void Publish(const std::shared_ptr<const ShardMap>& map);
   void OpenDoors();
 
@@ -50,8 +48,6 @@ class Server {
   uint64_t map_version_ = 0;
   bool routing_ = false;
   bool told_waiting_ = false;
-  std::mutex mutex_;
-  absl::Status objection_;  // Of `on_change`, to a map from the keeper.
   Lanes lanes_;
 };
 

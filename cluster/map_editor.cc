@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <optional>
 
 #include "cluster/shard_change.h"
@@ -11,14 +12,18 @@ namespace ridge {
 void MapEditor::Apply(std::vector<ShardConfig> drafts, ReplySink& sink, uint32_t tag) {
   const uint64_t number = ++last_number_;
   waiting_[number] = {.sink = &sink, .tag = tag, .deadline = loop_.clock().Now() + timeout_};
-  // The most that any try has applied: a write with no answer may be found to have landed.
   const auto applied = std::make_shared<std::optional<int>>();
   keeper_.Propose(
       [drafts = std::move(drafts), applied](ShardMap& map) {
-        int count = 0;
-        for (const ShardConfig& draft : drafts) count += ApplyDraft(map, draft) ? 1 : 0;
-        *applied = std::max(applied->value_or(0), count);
-        return count > 0;
+        bool changed = false;
+        for (const ShardConfig& draft : drafts) changed |= ApplyDraft(map, draft);
+        // Not by what this try has changed: an earlier one with no answer may have landed.
+        *applied = std::ranges::count_if(drafts, [&](const ShardConfig& draft) {
+          const ShardConfig& shard = map.ShardOf(draft.slots.first);
+          return shard.revision > draft.revision && shard.primary() == draft.primary() &&
+                 shard.lost_disk == draft.lost_disk;
+        });
+        return changed;
       },
       [this, number, applied] {
         loop_.Post([this, number, count = *applied] {

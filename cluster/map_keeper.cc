@@ -70,8 +70,11 @@ absl::Status MapKeeper::Read() {
 }
 
 absl::Status MapKeeper::Write() {
-  std::ranges::move(unsent_, std::back_inserter(undecided_));
-  unsent_.clear();
+  // A store that can be read but takes no writes must not leave ever more proposals undecided.
+  if (!failing_ || undecided_.empty()) {
+    std::ranges::move(unsent_, std::back_inserter(undecided_));
+    unsent_.clear();
+  }
   if (undecided_.empty()) return absl::OkStatus();
   ShardMap next = *map_;
   bool changed = false;

@@ -35,6 +35,8 @@ class MapKeeper {
   // has told of.
   void Tick();
 
+  bool failing() const { return failing_; }
+
   static constexpr Duration kTickEvery{100};
 
  private:

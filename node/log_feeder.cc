@@ -21,9 +21,10 @@ void LogFeeder::Step() {
   const Instant now = context_.loop.clock().Now();
   if (reading_ || now < retry_at_ || !Plan(now)) return;
   reading_ = true;
+  const size_t bytes = std::clamp<size_t>(context_.transit_share() / 16, 1, NodeLog::kScanBytes);
   Offload(
       context_.load_threads,
-      [&log = context_.log, pass = pass_, cursor = cursor_, bytes = world_.window_bytes()] {
+      [&log = context_.log, pass = pass_, cursor = cursor_, bytes] {
         Piece piece{cursor};
         piece.at_end = log.Scan(pass, piece.cursor, bytes, [&](CopyId copy, const Entry& entry) {
           AppendLogRecord(piece.records, copy, entry);

@@ -13,10 +13,10 @@ class LogFeeder {
   // How long a learner that takes nothing holds up the others. It then waits for the next pass.
   static constexpr Duration kPatience{200};
 
-  LogFeeder(const WorkerContext& context, const ShardRoster& roster, const Surroundings& world)
+  LogFeeder(const WorkerContext& context, const ShardRoster& roster)
       : context_(context),
         roster_(roster),
-        world_(world),
+
         step_(context.loop, [this] { Step(); }) {}
 
   void Tick() { Step(); }
@@ -39,7 +39,6 @@ class LogFeeder {
 
   const WorkerContext& context_;
   const ShardRoster& roster_;
-  const Surroundings& world_;
   CopyIndexes pass_;  // The primaries in this pass, and the entries after which they want.
   LogCursor cursor_;
   bool reading_ = false;

@@ -3,8 +3,19 @@
 #include <algorithm>
 
 #include "base/hash.h"
+#include "cluster/map_keeper.h"
 
 namespace ridge {
+
+void Neighbourhood::MapChanged(std::shared_ptr<const ShardMap> map) {
+  map_ = std::move(map);
+  learners_ = 0;
+  for (const ShardConfig& shard : map_->shards) {
+    if (map_->EndpointOf(shard, shard.primary()) == Endpoint{context_.node.id, context_.number}) {
+      learners_ += shard.learners.size();
+    }
+  }
+}
 
 std::optional<Instant> Neighbourhood::SilentSince(NodeId node) const {
   const auto found = silent_.find(node);
@@ -23,13 +34,15 @@ std::optional<NodeId> Neighbourhood::FindSpareNode(const ShardConfig& shard) con
 }
 
 bool Neighbourhood::TakeHandoverTurn(Instant now) {
-  if (now < next_handover_) return false;
+  // A shard that is being handed over is not served until the map store has answered.
+  if (now < next_handover_ || context_.keeper.failing()) return false;
   next_handover_ = now + kHandoverEvery;
   return true;
 }
 
 size_t Neighbourhood::window_bytes() const {
-  return std::clamp<size_t>(context_.transit_share() / 16, 1, size_t{8} << 20);
+  return std::clamp<size_t>(context_.transit_share() / std::max<size_t>(16, learners_), 1,
+                            size_t{8} << 20);
 }
 
 }  // namespace ridge

@@ -15,7 +15,7 @@ class Neighbourhood final : public Surroundings {
 
   explicit Neighbourhood(const WorkerContext& context) : context_(context) {}
 
-  void MapChanged(std::shared_ptr<const ShardMap> map) { map_ = std::move(map); }
+  void MapChanged(std::shared_ptr<const ShardMap> map);
   void PeersChanged(SilentNodes silent) { silent_ = std::move(silent); }
 
   std::optional<Instant> SilentSince(NodeId node) const override;
@@ -28,6 +28,7 @@ class Neighbourhood final : public Surroundings {
  private:
   const WorkerContext& context_;
   std::shared_ptr<const ShardMap> map_;
+  size_t learners_ = 0;  // Of the shards that the worker leads.
   SilentNodes silent_;
   Instant next_handover_;
 };

@@ -23,6 +23,8 @@ void Shard::TakeDown(const absl::Status& cause) {
 }
 
 void Shard::NoteFailedRead(const absl::Status& status) {
+  // An I/O error counts too, since a bad sector is as lasting as a bad checksum.
+  if (absl::IsInternal(status)) replica_.Worsen(replication::Condition::kDamaged);
   if (!absl::IsDataLoss(status) || !damage_.ok()) return;
   ridge::Log(Severity::kError, "shard {}: {}", static_cast<uint32_t>(config_.id),
              MessageOf(status));

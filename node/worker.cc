@@ -42,7 +42,7 @@ Worker::Worker(WorkerContext context, Shards shards, const std::shared_ptr<const
       batches_(context_, intake_, cache_, [this] { return Report(); }),
       cutter_(context_, roster_.shards(), cache_),
       expirer_(context_, roster_.shards(), intake_, cache_),
-      feeder_(context_, roster_, world_),
+      feeder_(context_, roster_),
       sender_(
           context_.loop, context_.load_threads, context_.log,
           [this](CopyId copy) {
@@ -148,7 +148,9 @@ void Worker::Tick() {
   const Instant now = Now();
   // After a pause of its own it first reads what has come, or it would blame the others.
   const bool was_paused = now - std::exchange(ticked_at_, now) > replication::kStallAfter;
+  const bool short_of_disk = context_.log.room() != DiskRoom::kPlenty;
   for (const auto& shard : shards()) {
+    shard->replica().SetAiling(short_of_disk || !shard->trouble().ok());
     if (!was_paused) shard->Tick(now);
     if (auto garbage = shard->keyspace().TakeGarbage(); !garbage.empty()) {
       context_.cut_thread.Post([garbage = std::move(garbage)] {});

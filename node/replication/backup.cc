@@ -47,8 +47,8 @@ void Backup::Acknowledge() { state_.Send(primary_, replication::Ack{state_.log.s
 void Backup::Tick(Instant now) {
   const ShardConfig& config = state_.config;
   if (now - heard_at_ < replication::kGrace || state_.proposing) return;
-  const bool fit = state_.confirmed && state_.condition == Condition::kSound &&
-                   config.epoch == state_.epoch && config.InSync(state_.self.node);
+  const bool fit =
+      state_.confirmed && config.epoch == state_.epoch && config.InSync(state_.self.node);
   if (!fit || !PrimaryIsGone(now) || !HasCompany()) return;
   ShardConfig draft = WithPrimary(config, state_.self.node);
   if (draft.copies.size() > draft.least_copies()) draft = WithDemoted(draft, primary_.node);
@@ -62,7 +62,8 @@ bool Backup::PrimaryIsGone(Instant now) const {
     if (!state_.IsSilent(copy.node)) wait += replication::kSuccessionStep;
   }
   // Two copies that cannot reach each other would otherwise take turns, and neither get anywhere.
-  wait += std::chrono::seconds((1 << std::min(state_.fruitless_terms, 6)) - 1);
+  wait += replication::Backoff(state_.fruitless_terms);
+  if (state_.condition != Condition::kSound) wait += replication::kStallAfter;  // A last resort.
   return now - heard_at_ >= wait;
 }
 

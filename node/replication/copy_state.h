@@ -39,7 +39,7 @@ class Surroundings {
 // The state of one copy that outlasts its roles.
 struct CopyState {
   void Send(CopyConfig to, replication::Message::Body body) {
-    actions.Send(to, {epoch, life, condition, std::move(body)});
+    actions.Send(to, {epoch, life, condition, ailing, std::move(body)});
   }
   void Propose(ShardConfig draft) {
     proposing = true;
@@ -53,6 +53,7 @@ struct CopyState {
   Surroundings* world = nullptr;
   replication::Life life{};
   replication::Condition condition = replication::Condition::kSound;
+  bool ailing = false;
 
   ShardConfig config;  // The newest that it has seen.
   Epoch epoch{};       // The highest that it has seen, perhaps ahead of the map.

@@ -9,19 +9,26 @@ namespace ridge {
 using replication::Condition;
 
 Follower::Follower(CopyState& state, CopyConfig copy, bool in_sync, Instant now)
-    : state_(&state), copy_(copy), in_sync_(in_sync), counted_(in_sync), progressed_at_(now) {
+    : state_(&state),
+      copy_(copy),
+      in_sync_(in_sync),
+      counted_(in_sync),
+      made_at_(now),
+      progressed_at_(now) {
   Tick(std::nullopt, now);
 }
 
 bool Follower::WasHeardLately(Instant now) const {
-  return now - heard_at_ < replication::kRecently;
+  return heard_at_ && UnheardFor(now) < replication::kRecently;
 }
 
 void Follower::SetInSync(bool in_sync) {
   if (std::exchange(in_sync_, in_sync) == in_sync) return;
   counted_ = in_sync;
   complete_since_.reset();
-  if (!in_sync) Interrupt();
+  if (in_sync) return;
+  demotions_for_stalling_ += stalled_ ? 1 : 0;
+  Interrupt();
 }
 
 void Follower::Interrupt() {
@@ -35,16 +42,19 @@ void Follower::Receive(const replication::Message& message, Instant now) {
   if (const auto earlier = std::exchange(life_, message.life);
       earlier != life_ && earlier != replication::Life{}) {
     acked_ = 0;
+    demotions_for_stalling_ = 0;
     report_.reset();
     complete_since_.reset();
     condition_ = Condition::kSound;
     Interrupt();
   }
   condition_ = std::max(condition_, message.condition);
+  ailing_ = message.ailing;
   heard_at_ = now;
   if (const auto* ack = std::get_if<replication::Ack>(&message.body)) {
     OnSynced(ack->synced);
   } else if (const auto* grant = std::get_if<replication::Grant>(&message.body)) {
+    if (grant->ping_sent_at > now) return;
     leased_until_ = std::max(leased_until_, grant->ping_sent_at + replication::kLease);
     OnSynced(grant->synced);
   } else if (const auto* report = std::get_if<replication::Report>(&message.body)) {
@@ -162,7 +172,9 @@ void Follower::WeighJoining(LogIndex first_entry, Instant now) {
   const bool well = stage_ == Stage::kStreaming && !stalled_ && condition_ == Condition::kSound &&
                     WasHeardLately(now) && now < leased_until_;
   if (!counted_) {
-    counted_ = well && acked_ >= first_entry && sent_ == state_->log.tail().last().index &&
+    const bool proven = now - streaming_since_ >= replication::Backoff(demotions_for_stalling_);
+    counted_ = well && proven && acked_ >= first_entry &&
+               sent_ == state_->log.tail().last().index &&
                unacked_bytes_ <= state_->world->window_bytes() / 2;
   } else if (!well && !state_->proposing) {
     counted_ = false;

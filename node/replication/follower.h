@@ -25,6 +25,7 @@ class Follower {
   // Commits and the lease wait for it: it is in sync, or is about to be proposed as such.
   bool counted() const { return counted_; }
   replication::Condition condition() const { return condition_; }
+  bool ailing() const { return ailing_; }
   // Its disk holds the primary's log through this entry.
   LogIndex acked() const { return acked_; }
   Instant leased_until() const { return leased_until_; }
@@ -35,6 +36,8 @@ class Follower {
   // Since when it has been in sync and has had every committed entry.
   std::optional<Instant> complete_since() const { return complete_since_; }
   bool WasHeardLately(Instant now) const;
+  // Since its last message, or since the primary began to ask.
+  Duration UnheardFor(Instant now) const { return now - heard_at_.value_or(made_at_); }
   // The answer to a probe that has yet to be given to Start.
   const std::optional<replication::Report>& report() const { return report_; }
 
@@ -69,6 +72,7 @@ class Follower {
   bool counted_;
   replication::Life life_{};
   replication::Condition condition_ = replication::Condition::kSound;
+  bool ailing_ = false;
   Stage stage_ = Stage::kProbing;
   std::optional<replication::Report> report_;
 
@@ -81,12 +85,14 @@ class Follower {
   uint64_t oldest_useful_probe_ = 0;
   Instant probed_at_;
   Instant pinged_at_;
-  Instant heard_at_;
+  Instant made_at_;
+  std::optional<Instant> heard_at_;
   Instant leased_until_;
   Instant streaming_since_;
   Instant progressed_at_;
   LogIndex acked_at_tick_ = 0;
   bool stalled_ = false;
+  int demotions_for_stalling_ = 0;
   std::optional<Instant> complete_since_;
 };
 

@@ -64,12 +64,14 @@ Message::Body ReadBody(Decoder& in) {
 }  // namespace
 
 void AppendMessage(Buffer& out, const Message& message) {
-  AppendVarints(out, message.epoch, message.life, message.condition, message.body.index());
+  AppendVarints(out, message.epoch, message.life, message.condition, message.ailing,
+                message.body.index());
   std::visit([&](const auto& body) { Put(out, body); }, message.body);
 }
 
 Message ReadMessage(Decoder& in) {
-  Message message{in.Varint<Epoch>(), in.Varint<Life>(), in.Varint<Condition>(), ReadBody(in)};
+  Message message{in.Varint<Epoch>(), in.Varint<Life>(), in.Varint<Condition>(), in.Varint<bool>(),
+                  ReadBody(in)};
   if (message.condition > Condition::kLost) in.Fail();
   return message;
 }

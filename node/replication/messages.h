@@ -61,8 +61,9 @@ struct Message {
   using Body = std::variant<Probe, Report, Append, Ack, Ping, Grant, FetchFiles>;
 
   Epoch epoch{};
-  Life life{};  // The sender's, as is the condition.
+  Life life{};  // The sender's, as are the next two.
   Condition condition = Condition::kSound;
+  bool ailing = false;  // For now, its disk would make it refuse writes as a primary.
   Body body;
 };
 

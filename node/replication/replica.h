@@ -37,6 +37,7 @@ class Replica {
   void PeerLost(NodeId node);
   // Its condition is this, unless it is worse already.
   void Worsen(replication::Condition condition);
+  void SetAiling(bool ailing) { state_.ailing = ailing; }
   void Tick(Instant now);
 
   const ShardConfig& config() const { return state_.config; }

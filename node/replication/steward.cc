@@ -10,13 +10,16 @@ namespace {
 
 using replication::Condition;
 
+Duration Patience(const CopyState& state) {
+  return replication::kSlowAfter +
+         std::chrono::seconds(state.log.tail().bytes() / replication::kSlowBytesPerSecond);
+}
+
 // A copy that has synced through `index` has been stuck for long, while enough others went on. When
 // all are slow, as when they share a disk, none is to blame.
 bool IsSlow(const CopyState& state, std::span<const Follower> followers, LogIndex index,
             Instant progressed_at, Instant now) {
-  const auto allowance =
-      std::chrono::seconds(state.log.tail().bytes() / replication::kSlowBytesPerSecond);
-  if (now - progressed_at < replication::kSlowAfter + allowance) return false;
+  if (now - progressed_at < Patience(state)) return false;
   size_t ahead = state.log.synced().index > index ? 1 : 0;
   for (const Follower& each : followers) ahead += each.in_sync() && each.acked() > index ? 1 : 0;
   return ahead >= state.config.least_copies();
@@ -50,15 +53,23 @@ std::optional<ShardConfig> ReviewBackups(const CopyState& state,
       draft = WithDemoted(draft.value_or(state.config), node);
     } else if (each.condition() == Condition::kLeaving ||
                (!each.WasHeardLately(now) && state.IsSilent(node)) ||
+               each.UnheardFor(now) >= Patience(state) ||
                IsSlow(state, followers, each.acked(), each.progressed_at(), now)) {
       unwanted.push_back(node);
     } else if (each.WasHeardLately(now)) {
       ++dependable;
     }
   }
-  // These may be complete, so they stay unless the rest can commit without them.
-  if (dependable < state.config.least_copies()) return draft;
-  for (const NodeId node : unwanted) draft = WithDemoted(draft.value_or(state.config), node);
+  // These may be complete, so they stay unless the rest can commit without them, or until one has
+  // to make room for a replacement.
+  const size_t least = state.config.least_copies();
+  for (const NodeId node : unwanted) {
+    const ShardConfig& latest = draft ? *draft : state.config;
+    if (dependable >= least || (latest.copies.size() > least && IsAway(state, node, now) &&
+                                state.world->FindSpareNode(latest))) {
+      draft = WithDemoted(latest, node);
+    }
+  }
   return draft;
 }
 
@@ -85,6 +96,17 @@ std::optional<ShardConfig> ReviewLearners(const CopyState& state,
   return spare ? std::optional(WithEmptyLearner(config, *spare)) : std::nullopt;
 }
 
+// The shard's first home, or any settled backup if the primary is ailing.
+const Follower* FindBetter(const CopyState& state, std::span<const Follower> followers,
+                           Instant now) {
+  const auto found = std::ranges::find_if(followers, [&](const Follower& each) {
+    return (state.ailing || each.copy().node == state.config.homes.front()) &&
+           CouldLead(each, now) && !each.ailing() &&
+           now - each.complete_since().value_or(now) >= replication::kReturnAfter;
+  });
+  return found == followers.end() ? nullptr : &*found;
+}
+
 }  // namespace
 
 std::optional<ShardConfig> ReviewFollowers(const CopyState& state,
@@ -106,16 +128,10 @@ std::optional<Handover> ReviewPrimary(const CopyState& state, std::span<const Fo
   const NodeId self = state.self.node;
   const bool urgent = state.condition != Condition::kSound ||
                       IsSlow(state, followers, state.log.synced().index, progressed_at, now);
-  if (!urgent && self == config.homes.front()) return std::nullopt;
-  const Follower* successor = FindSuccessor(followers, now);
-  if (successor == nullptr) return std::nullopt;
-  const NodeId node = successor->copy().node;
-  if (!urgent && (node != config.homes.front() ||
-                  now - successor->complete_since().value_or(now) < replication::kReturnAfter ||
-                  !state.world->TakeHandoverTurn(now))) {
-    return std::nullopt;
-  }
-  ShardConfig draft = WithPrimary(config, node);
+  const Follower* successor =
+      urgent ? FindSuccessor(followers, now) : FindBetter(state, followers, now);
+  if (successor == nullptr || (!urgent && !state.world->TakeHandoverTurn(now))) return std::nullopt;
+  ShardConfig draft = WithPrimary(config, successor->copy().node);
   // The successor may have died a moment ago, and so is never left as the only copy in sync.
   if (urgent && config.copies.size() > 2) draft = WithDemoted(draft, self);
   draft.handed_over = true;

@@ -17,7 +17,7 @@ std::optional<ShardConfig> ReviewFollowers(const CopyState& state,
 
 struct Handover {
   ShardConfig draft;
-  bool urgent = false;  // Otherwise the shard only returns home, which can wait.
+  bool urgent = false;  // Otherwise it can wait, and this copy stays in sync.
 };
 
 // The first backup in succession that could lead at once.

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
+
 #include "base/clock.h"
 
 namespace ridge::replication {
@@ -28,5 +31,10 @@ inline constexpr size_t kSlowBytesPerSecond = size_t{16} << 20;
 inline constexpr Duration kDrainFor{150};
 // How long a shard's first home is back in sync before it leads again.
 inline constexpr Duration kReturnAfter{1000};
+
+// The wait after this many failures in a row: none at first, and at most about a minute.
+constexpr Duration Backoff(int failures) {
+  return std::chrono::seconds((1 << std::min(failures, 6)) - 1);
+}
 
 }  // namespace ridge::replication

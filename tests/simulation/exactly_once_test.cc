@@ -64,7 +64,7 @@ struct Remote {
   void LoseAnswersTo(const std::vector<std::string>& commands) {
     cluster.node(1).Hold(SimThread::kLoop, true);
     client->SendAll(commands);
-    cluster.scheduler().RunFor(kAWhile / 2);
+    cluster.scheduler().RunFor(kAWhile);
     cluster.node(0).Hold(SimThread::kLoop, true);
     cluster.node(1).Hold(SimThread::kLoop, false);
     cluster.scheduler().RunFor(kAWhile);

@@ -9,8 +9,7 @@ namespace {
 bool IsSegment(const std::string& path) { return path.ends_with(".wal"); }
 bool IsInLog(const std::string& path) { return path.starts_with("/data/log"); }
 
-TEST_CASE(
-    "a write that the log cannot take is acknowledged once the disk is well, and counts once") {
+TEST_CASE("a write that one log cannot take waits for it or goes on without it, and counts once") {
   const int failing = GENERATE(0, 1);
   SimCluster cluster({.plan = kThreeCopies});
   Must(cluster.Start());
@@ -24,13 +23,15 @@ TEST_CASE(
   const auto filter = GENERATE(&IsSegment, &IsInLog);
   GENERATE(false, true) ? disk.FailWrites(filter) : disk.FailSyncs(filter);
   client.Send("INCR " + key);
-  cluster.scheduler().RunFor(Duration(5000));
+  cluster.scheduler().RunFor(Duration(3000));
   CHECK(client.arrived() == 0);
+  if (GENERATE(false, true)) cluster.scheduler().RunUntil([&] { return client.arrived() > 0; });
   CHECK(cluster.LogFiles(failing).size() <= files + 2);
 
   disk.FailWrites(nullptr);
   disk.FailSyncs(nullptr);
   CHECK(client.Receive() == "2");
+  cluster.AwaitHealthy();
   cluster.CrashAll(Loss::kDropUnsynced);
   Must(cluster.Start());
   for (int copy = 0; copy < 3; ++copy) {

@@ -103,13 +103,14 @@ TEST_CASE("with links breaking, a write counts once, and not at all after TRYAGA
   CHECK(errors['U'] > 0);
 }
 
-TEST_CASE("writes wait for a dead backup, and complete once it is back") {
+TEST_CASE("writes wait for a dead backup while the map store is down, and not after") {
   SimCluster cluster({.plan = kThreeCopies});
   Must(cluster.Start());
   const std::string key = cluster.KeyIn(0);
   SimClient early(cluster);
   SimClient late(cluster);
   REQUIRE(early.Call("INCR " + key) == "1");
+  cluster.node(0).Hold(SimThread::kMap, true);
   cluster.node(2).Hold(SimThread::kLog, true);
   early.Send("INCR " + key);
   cluster.scheduler().RunFor(Duration(200));
@@ -118,7 +119,7 @@ TEST_CASE("writes wait for a dead backup, and complete once it is back") {
   late.Send("INCR " + key);
   cluster.scheduler().RunFor(Duration(3000));
   CHECK(early.arrived() + late.arrived() == 0);
-  Must(cluster.Start());
+  cluster.node(0).Hold(SimThread::kMap, false);
   CHECK(early.Receive() == "2");
   CHECK(late.Receive() == "3");
 }

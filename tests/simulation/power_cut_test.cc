@@ -185,7 +185,8 @@ TEST_CASE("tails that differ are reconciled through one power cut after another"
 }
 
 TEST_CASE("the audit reports a lost write when the log's syncs do nothing") {
-  SimCluster cluster({.log_budget_bytes = 1 << 20, .max_dirty_bytes = 1 << 20});
+  SimCluster cluster(
+      {.segment_bytes = 1 << 18, .log_budget_bytes = 1 << 22, .max_dirty_bytes = 1 << 20});
   Must(cluster.Start());
   cluster.disk(0).IgnoreSyncs([](const std::string& path) { return path.ends_with(".wal"); });
   SimLedger ledger;

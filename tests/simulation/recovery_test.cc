@@ -121,12 +121,8 @@ TEST_CASE("a node that is back with an older disk never makes the cluster serve 
     CHECK_THAT(SimClient(cluster, node).Call("GET " + key),
                Catch::Equals(std::to_string(later_writes)) || Catch::StartsWith("-TRYAGAIN"));
   }
-  SimClient client(cluster, 2);
-  if (later_writes > 1) CHECK_THAT(client.Call("RIDGE STATUS"), Contains("\"healthy\":false"));
-  // The timeout may find a retry on its way.
-  CHECK_THAT(client.Call("INCR " + key), Catch::Equals(std::to_string(later_writes + 1)) ||
-                                             Catch::StartsWith("-TRYAGAIN") ||
-                                             Catch::StartsWith("-UNCERTAIN"));
+  cluster.AwaitPrimariesHome();
+  CHECK(SimClient(cluster, 2).Call("INCR " + key) == std::to_string(later_writes + 1));
 }
 
 }  // namespace

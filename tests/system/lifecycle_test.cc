@@ -143,7 +143,7 @@ TEST_CASE("a start that cannot work says why in one line") {
   CheckRefusal({"node", "--dir", unused, "--threads", "0"}, "--threads");
   CheckRefusal({"node", "--dir", unused}, "use another --port", store.port());
   CheckRefusal(store.NodeArguments(1), "is locked by another Ridge");
-  CheckRefusal({"proxy", "--map", "file://relative"}, "--map file://relative is not supported");
+  CheckRefusal({"proxy", "--map", "file://relative"}, "--map must be file:// and an absolute path");
 
   ServerProcess other({"node", "--dir", store.folder() / "other", "--name", "other", "--map",
                        "file://" + store.folder() / "other-map", "--peer-port", "0", "--expect",
