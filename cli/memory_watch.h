@@ -13,7 +13,8 @@ class MemoryWatch {
   explicit MemoryWatch(MemoryBudget& budget);
 
  private:
-  void Look();
+  // Returns the resident size.
+  size_t Look();
 
   MemoryBudget& budget_;
   bool huge_pages_ = true;

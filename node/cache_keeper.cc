@@ -8,6 +8,9 @@ namespace {
 // A step goes through this much, which takes about half a millisecond, and more after fast growth.
 constexpr size_t kLeastEffort = size_t{256} << 10;
 constexpr size_t kEffortPerGrownByte = 8;
+// Every tick has a step until nothing has happened for this many.
+constexpr int kBusyTicks = 20;
+constexpr int kTicksPerIdleStep = 5;
 
 }  // namespace
 
@@ -18,6 +21,13 @@ CacheKeeper::CacheKeeper(const WorkerContext& context, const Shards& shards,
       on_step_(std::move(on_step)),
       sweeper_(KeyspacesOf(shards)),
       step_(context.loop, [this] { Step(); }) {}
+
+void CacheKeeper::Tick() {
+  const bool idle = grown_ == 0 && held_ <= share() && backlog_ == 0 && !context_.log.over_budget();
+  idle_ticks_ = idle ? idle_ticks_ + 1 : 0;
+  if (idle_ticks_ == kBusyTicks + kTicksPerIdleStep) idle_ticks_ = kBusyTicks;
+  if (idle_ticks_ <= kBusyTicks) RequestStep();
+}
 
 void CacheKeeper::Step() {
   if (shards_.empty() || context_.portion == 0) return Report(0, 0);

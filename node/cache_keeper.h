@@ -25,6 +25,8 @@ class CacheKeeper {
   }
   void ShardsChanged() { sweeper_.Replace(KeyspacesOf(shards_)); }
   void RequestStep() { step_.Request(); }
+  // Takes a step, or while nothing happens only every few ticks.
+  void Tick();
 
   // Dirty bytes, past which cuts should start.
   size_t dirty_limit() const { return share() * 3 / 8; }
@@ -46,6 +48,7 @@ class CacheKeeper {
   const std::function<void()> on_step_;
   Sweeper sweeper_;
   size_t grown_ = 0;
+  int idle_ticks_ = 0;
   // As told to the budget.
   size_t held_ = 0;
   size_t unfreeable_ = 0;

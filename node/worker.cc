@@ -162,7 +162,7 @@ void Worker::Tick() {
   commit_.Tick();
   batches_.Tick();
   expirer_.Tick();
-  cache_.RequestStep();
+  cache_.Tick();
 }
 
 // Follows each step of the cache: at every tick, and more often the faster it grows.

@@ -21,6 +21,7 @@ constexpr uint64_t kSmallerBy = 4;
 // On a busy node, a store is quiet after this many times `tidy_after`.
 constexpr int kPatienceWhenBusy = 30;
 constexpr Duration kPollInterval{200};
+constexpr Duration kIdleAfter{2000};
 constexpr Duration kFirstPause{50};
 constexpr Duration kLongestPause{10'000};
 
@@ -111,7 +112,8 @@ void RocksMerger::Work() {
     if (job) {
       Run(*job, lock);
     } else {
-      work_.wait_for(lock, kPollInterval);
+      const bool idle = now > std::max(changed_at_, rest_until_) + kIdleAfter;
+      work_.wait_for(lock, idle ? kIdleAfter : kPollInterval);
     }
   }
 }
