@@ -16,12 +16,17 @@ Nemesis::Nemesis(Stage& stage, Workload& workload)
       backups_(cluster_.size()) {
   const uint64_t rarity = stage.Pick({2, 3, 5});
   while (faults_.empty()) {
-    for (const Fault fault :
-         {&Nemesis::Isolate, &Nemesis::Split, &Nemesis::CutLink, &Nemesis::BreakLinks,
-          &Nemesis::StallConnection, &Nemesis::SlowDown, &Nemesis::CutOffMap, &Nemesis::SlowDownMap,
-          &Nemesis::Crash, &Nemesis::Crash, &Nemesis::CrashSeveral, &Nemesis::Terminate,
-          &Nemesis::Pause, &Nemesis::PauseThread, &Nemesis::JumpWallClock, &Nemesis::SendAway,
-          &Nemesis::LoseDisk, &Nemesis::TurnDiskBack, &Nemesis::DamageStore}) {
+    for (const Fault fault : {&Nemesis::Isolate,         &Nemesis::Split,
+                              &Nemesis::CutLink,         &Nemesis::BreakLinks,
+                              &Nemesis::StallConnection, &Nemesis::SlowDown,
+                              &Nemesis::CutOffMap,       &Nemesis::SlowDownMap,
+                              &Nemesis::Crash,           &Nemesis::Crash,
+                              &Nemesis::CrashSeveral,    &Nemesis::Terminate,
+                              &Nemesis::Pause,           &Nemesis::PauseThread,
+                              &Nemesis::JumpWallClock,   &Nemesis::SendAway,
+                              &Nemesis::LoseDisk,        &Nemesis::TurnDiskBack,
+                              &Nemesis::DamageStore,     &Nemesis::Flap,
+                              &Nemesis::LoseFastestDisk}) {
       if (scheduler_.OneIn(rarity)) faults_.push_back(fault);
     }
   }
@@ -31,14 +36,22 @@ Nemesis::Nemesis(Stage& stage, Workload& workload)
       backups_[number] = cluster_.disk(number).AfterPowerCut(AnyLoss(), scheduler_.Below(1000));
     });
   }
-  stage.OnChange([this, odds = stage.Pick({2, 6, 1000})](const ShardConfig& shard) {
-    if (scheduler_.Now() >= end_) return;
-    if (scheduler_.OneIn(3)) workload_.Prod();
-    if (!scheduler_.OneIn(odds)) return;
-    const CopyConfig copy =
-        shard.copies[scheduler_.OneIn(2) ? 0 : scheduler_.Below(shard.copies.size())];
-    Aim(scheduler_.UpTo(Duration(stage_.Pick({0, 10, 100}))), cluster_.NumberOf(copy.node));
-  });
+  stage.OnChange(
+      [this, odds = stage.Pick({2, 6, 1000})](const ShardConfig& before, const ShardConfig& after) {
+        if (scheduler_.Now() >= end_) return;
+        const int deposed =
+            before.primary() == after.primary() ? -1 : cluster_.NumberOf(before.primary());
+        if (flapping_ == deposed) {
+          flapping_.reset();
+          Deafen(deposed);
+          workload_.Prod();
+        }
+        if (scheduler_.OneIn(3)) workload_.Prod();
+        if (!scheduler_.OneIn(odds)) return;
+        const std::vector<CopyConfig>& copies = (scheduler_.OneIn(2) ? before : after).copies;
+        const CopyConfig copy = copies[scheduler_.OneIn(2) ? 0 : scheduler_.Below(copies.size())];
+        Aim(scheduler_.UpTo(Duration(stage_.Pick({0, 10, 100}))), cluster_.NumberOf(copy.node));
+      });
   StrikeNowAndThen();
 }
 
@@ -53,11 +66,16 @@ void Nemesis::Aim(Duration delay, std::optional<int> victim) {
   scheduler_.After(delay, [this, victim] {
     if (scheduler_.Now() >= end_ || strikes_left_-- <= 0) return;
     if (!scheduler_.OneIn(4)) workload_.Prod();
-    const std::vector<ShardConfig>& shards = cluster_.map().shards;
-    const int primary = cluster_.NumberOf(shards[scheduler_.Below(shards.size())].primary());
-    const int chosen = victim.value_or(scheduler_.OneIn(3) ? primary : AnyNode());
-    scheduler_.After(scheduler_.UpTo(8 * cluster_.options().usual_delay),
-                     [this, chosen] { Strike(chosen); });
+    const int chosen = victim.value_or(scheduler_.OneIn(3) ? AnyPrimary() : AnyNode());
+    Duration lead = scheduler_.UpTo(8 * cluster_.options().usual_delay);
+    if (scheduler_.OneIn(3)) {
+      // So that the logs differ from each other, and from what is in memory, when it strikes.
+      lead *= 3;
+      for (int number = 0; number < cluster_.size(); ++number) {
+        if (scheduler_.OneIn(3) == (number == chosen)) Hold(number, SimThread::kLog, 2 * lead);
+      }
+    }
+    scheduler_.After(lead, [this, chosen] { Strike(chosen); });
   });
 }
 
@@ -67,6 +85,11 @@ void Nemesis::Strike(int victim) {
   (this->*faults_[scheduler_.Below(faults_.size())])(victim);
   if (scheduler_.OneIn(5)) Aim(scheduler_.UpTo(Duration(50)), std::nullopt);
   if (scheduler_.OneIn(5)) Aim(replication::kLease + scheduler_.UpTo(Duration(300)), std::nullopt);
+}
+
+int Nemesis::AnyPrimary() {
+  const std::vector<ShardConfig>& shards = cluster_.map().shards;
+  return cluster_.NumberOf(shards[scheduler_.Below(shards.size())].primary());
 }
 
 int Nemesis::AnyHostBut(int host) {

@@ -15,11 +15,12 @@ class Nemesis {
  public:
   Nemesis(Stage& stage, Workload& workload);
 
-  // Every fault is over soon after.
+  // No fault begins after this.
   Instant end() const { return end_; }
   // Called then. A node that is away comes back, unless the others can do without it.
   void Relent();
-  bool calm() const { return supervisor_.calm(); }
+  // The partitions, pauses, stops and kills are over.
+  bool calm() const { return supervisor_.calm() && scheduler_.Now() > troubled_until_; }
 
  private:
   using Fault = void (Nemesis::*)(int victim);
@@ -28,6 +29,7 @@ class Nemesis {
   void Aim(Duration delay, std::optional<int> victim);
   void Strike(int victim);
   int AnyNode() { return static_cast<int>(scheduler_.Below(cluster_.size())); }
+  int AnyPrimary();
   // A process or the map store.
   int AnyHostBut(int host);
   // From a moment to a few seconds, often near a lease, and never far past the end.
@@ -37,6 +39,8 @@ class Nemesis {
   void Block(int from, int to, Duration time, bool refuses);
   void Separate(const std::vector<int>& some, const std::vector<int>& others);
   void Isolate(int victim);
+  void Flap(int victim);
+  void Deafen(int victim);
   void Split(int victim);
   void CutLink(int victim);
   void BreakLinks(int victim);
@@ -45,6 +49,7 @@ class Nemesis {
   void CutOffMap(int victim);
   void SlowDownMap(int victim);
 
+  void Hold(int number, SimThread thread, Duration time);
   void KillAll(std::vector<int> numbers);
   void Crash(int victim);
   void CrashSeveral(int victim);
@@ -55,6 +60,7 @@ class Nemesis {
   void SendAway(int victim);
   bool MayTakeDisk(int victim);
   void LoseDisk(int victim);
+  void LoseFastestDisk(int victim);
   void TurnDiskBack(int victim);
   void DamageStore(int victim);
 
@@ -67,7 +73,9 @@ class Nemesis {
   const Duration longest_lull_;
   std::vector<Fault> faults_;
   int strikes_left_;
+  Instant troubled_until_;
   std::optional<int> away_;
+  std::optional<int> flapping_;  // Is cut off again as it loses a shard.
   SimDisks backups_;
 };
 

@@ -38,16 +38,20 @@ void Nemesis::Pause(int victim) {
   supervisor_.Later(victim, time, [&node] { node.Pause(false); });
 }
 
-void Nemesis::PauseThread(int victim) {
-  if (!cluster_.IsServing(victim)) return;
-  const SimThread thread =
-      scheduler_.OneIn(3) ? SimThread::kLog : static_cast<SimThread>(scheduler_.Below(kSimThreads));
-  // Now and then for long enough that it is given up as slow.
-  const Duration time = scheduler_.OneIn(12) ? Duration(5000) : Span();
-  stage_.Trace("PAUSE thread {} of {} for {}", static_cast<int>(thread), victim, time.count());
-  SimNode& node = cluster_.node(victim);
+void Nemesis::Hold(int number, SimThread thread, Duration time) {
+  if (!cluster_.IsServing(number)) return;
+  stage_.Trace("PAUSE thread {} of {} for {}", static_cast<int>(thread), number, time.count());
+  SimNode& node = cluster_.node(number);
   node.Hold(thread, true);
-  supervisor_.Later(victim, time, [&node, thread] { node.Hold(thread, false); });
+  troubled_until_ = std::max(troubled_until_, scheduler_.Now() + time);
+  supervisor_.Later(number, time, [&node, thread] { node.Hold(thread, false); });
+}
+
+void Nemesis::PauseThread(int victim) {
+  const auto any = static_cast<SimThread>(scheduler_.Below(kSimThreads));
+  // Now and then for long enough that it is given up as slow, or as hung.
+  const Duration time = scheduler_.OneIn(12) ? Duration(stage_.Pick({5000, 11'000})) : Span();
+  Hold(victim, stage_.Pick({SimThread::kLog, SimThread::kLoop, any, any}), time);
 }
 
 void Nemesis::JumpWallClock(int victim) {
@@ -68,7 +72,11 @@ bool Nemesis::MayTakeDisk(int victim) {
                    !HasDamage(stage_);
   if (!may) return false;
   ++stage_.tally[Count::kDisksTaken];
-  if (scheduler_.OneIn(2)) Aim(scheduler_.UpTo(Duration(stage_.Pick({0, 100}))), std::nullopt);
+  if (scheduler_.OneIn(3)) {
+    scheduler_.Soon([this] { CrashSeveral(AnyNode()); });
+  } else if (scheduler_.OneIn(2)) {
+    Aim(scheduler_.UpTo(Duration(stage_.Pick({0, 100}))), std::nullopt);
+  }
   return true;
 }
 
@@ -79,11 +87,32 @@ void Nemesis::LoseDisk(int victim) {
   cluster_.disks()[victim] = std::make_unique<FakeDisk>();
 }
 
+// The power fails everywhere while the other disks lag, and the one that kept up does not survive.
+void Nemesis::LoseFastestDisk(int victim) {
+  const Duration lag = Duration(20) + scheduler_.UpTo(Duration(100));
+  for (int other = 0; other < cluster_.size(); ++other) {
+    if (other != victim) Hold(other, SimThread::kLog, 2 * lag);
+  }
+  workload_.Prod();
+  scheduler_.After(lag, [this, victim] {
+    if (scheduler_.Now() >= end_ || !MayTakeDisk(victim)) return;
+    stage_.Trace("LOSE the disk of {}, and the power", victim);
+    for (int number = 0; number < cluster_.size(); ++number) {
+      supervisor_.Kill(number, Loss::kTear, Span());
+    }
+    cluster_.disks()[victim] = std::make_unique<FakeDisk>();
+  });
+}
+
 void Nemesis::TurnDiskBack(int victim) {
   if (!backups_[victim] || !MayTakeDisk(victim)) return;
   stage_.Trace("TURN BACK the disk of {}", victim);
-  supervisor_.Kill(victim, AnyLoss(), Span());
+  // Its primary may go too, and leave it next in line before anyone has checked it.
+  const int primary = AnyPrimary();
+  const bool tempts = primary != victim && scheduler_.OneIn(2);
+  supervisor_.Kill(victim, AnyLoss(), tempts ? Duration(0) : Span());
   cluster_.disks()[victim].swap(backups_[victim]);
+  if (tempts) supervisor_.Kill(primary, AnyLoss(), Duration(500) + Span());
 }
 
 void Nemesis::DamageStore(int victim) {

@@ -9,6 +9,7 @@ void Nemesis::Block(int from, int to, Duration time, bool refuses) {
   SimRoute& route = cluster_.network().route(from, to);
   route.blocked_until = std::max(route.blocked_until, scheduler_.Now() + time);
   route.refuses = refuses;
+  troubled_until_ = std::max(troubled_until_, route.blocked_until);
   if (refuses) cluster_.network().Break(from, to);
 }
 
@@ -32,6 +33,23 @@ void Nemesis::Isolate(int victim) {
   }
   if (!scheduler_.OneIn(3)) others.push_back(SimMapService::kHost);
   Separate({victim}, others);
+}
+
+// It is back, and has its leases again, before the others' failover reaches the map.
+void Nemesis::Flap(int victim) {
+  const Duration gone = Duration(600) + scheduler_.UpTo(Duration(200));
+  for (int other = 0; other < cluster_.size(); ++other) {
+    if (other == victim) continue;
+    Block(victim, other, gone, /*refuses=*/false);
+    Hold(other, SimThread::kMap, gone + Duration(250) + scheduler_.UpTo(Duration(200)));
+  }
+  flapping_ = victim;
+}
+
+void Nemesis::Deafen(int victim) {
+  for (int other = 0; other < stage_.processes(); ++other) {
+    Block(other == victim ? SimMapService::kHost : other, victim, Duration(500), /*refuses=*/false);
+  }
 }
 
 void Nemesis::Split(int victim) {

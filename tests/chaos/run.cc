@@ -22,10 +22,11 @@ class Run {
 
   void Play() {
     while (scheduler_.Now() < nemesis_.end() + kLastFaultsEndWithin) Step();
-    stage_.Trace("the faults end");
     nemesis_.Relent();
+    Await("finish stopping", [&] { return nemesis_.calm(); });
+    stage_.Trace("the faults end");
     const Instant relented = scheduler_.Now();
-    Await("heal", [&] { return nemesis_.calm() && IsHealthy(stage_); });
+    Await("heal", [&] { return IsHealthy(stage_); });
     workload_.Stop();
     Await("answer", [&] { return workload_.answered(); });
     AwaitRest();

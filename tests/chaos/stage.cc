@@ -19,6 +19,8 @@ SimOptions ShapeOf(uint64_t seed) {
   options.log_budget_bytes = pick({3, 3, 8, 40}) * options.segment_bytes;
   options.max_dirty_bytes = pick({300, 2000, 1 << 20, 1 << 20});
   options.max_cache_bytes = pick({1, 1 << 30});
+  // The less memory, the less is sent to a learner at once.
+  options.memory_bytes = size_t{1} << pick({22, 26, 36});
   options.usual_delay = Duration(pick({1, 2, 5}));
   options.request_timeout = Duration(pick({400, 1000, 2000, 10'000}));
   options.replace_after = Duration(pick({700, 1500, 30'000}));
@@ -100,7 +102,7 @@ void Stage::MapChanged(const ShardMap& before, const ShardMap& after) {
     if (shard.revision == before.shards[at].revision) continue;
     if (traces_) Print(fmt::format("MAP {}: {}", after.version, Describe(after, shard)));
     ShardChanged(before.shards[at], shard);
-    if (on_change_) on_change_(shard);
+    for (const Listener& listener : listeners_) listener(before.shards[at], shard);
   }
 }
 

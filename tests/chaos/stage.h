@@ -38,9 +38,8 @@ class Stage final : private SimStoreEvents {
   // The nodes and the proxy.
   int processes() const { return cluster.size() + 1; }
   // `listener` hears of each change to a shard.
-  void OnChange(std::function<void(const ShardConfig&)> listener) {
-    on_change_ = std::move(listener);
-  }
+  using Listener = std::function<void(const ShardConfig& before, const ShardConfig& after)>;
+  void OnChange(Listener listener) { listeners_.push_back(std::move(listener)); }
   // With what the processes that are still up have counted.
   Tally FinalTally();
 
@@ -62,7 +61,7 @@ class Stage final : private SimStoreEvents {
   const Instant began_ = scheduler.Now();
   bool decodes_maps_ = false;
   std::set<CopyId> adopted_;  // And not in sync since.
-  std::function<void(const ShardConfig&)> on_change_;
+  std::vector<Listener> listeners_;
 };
 
 }  // namespace ridge::chaos

@@ -1,7 +1,5 @@
 #include "tests/chaos/workload.h"
 
-#include <map>
-
 #include "tests/chaos/violation.h"
 
 namespace ridge::chaos {
@@ -10,6 +8,7 @@ namespace {
 using Outcome = Operation::Outcome;
 
 constexpr size_t kKeysPerShard = 4;
+constexpr int kVisitsToDeposed = 4;
 
 const std::string& TagFor(Slot slot) {
   static std::map<Slot, std::string> tags;
@@ -34,9 +33,13 @@ Workload::Workload(Stage& stage) : stage_(stage), scheduler_(stage.scheduler) {
     client.writes = left <= 2 || scheduler_.OneIn(3);
     client.keys = client.writes && scheduler_.OneIn(2) ? keys : kKeysPerShard;
     client.first_key = scheduler_.Below(keys / client.keys) * client.keys;
-    client.longest_rest = Duration(stage.Pick({100, 250, 500}));
+    client.longest_rest = Duration(stage.Pick({40, 100, 250, 500}));
     WakeAfter(client, scheduler_.UpTo(client.longest_rest));
   }
+  stage.OnChange([this](const ShardConfig& before, const ShardConfig& after) {
+    if (before.primary() == after.primary()) return;
+    deposed_[after.id] = {stage_.cluster.NumberOf(before.primary()), kVisitsToDeposed};
+  });
 }
 
 void Workload::AddKeys(const ShardConfig& shard) {
@@ -60,6 +63,7 @@ bool Workload::answered() const {
 }
 
 void Workload::WakeAfter(Client& client, Duration delay) {
+  if (client.keys == 0) return;
   scheduler_.After(delay, [this, &client, number = ++client.wake_ups] {
     if (number == client.wake_ups && !stopped_) Act(client);
   });
@@ -123,9 +127,20 @@ void Workload::TakeReplies(Client& client) {
     operation.answered = ++moments_;
     if (stage_.traces()) stage_.Print(history_.Describe(*sent.operation));
     operation.outcome = Judge(operation, scheduler_.Now() - sent.at);
+    if (operation.writes && operation.outcome == Outcome::kDone) VisitDeposed(operation.key);
   }
   if (client.link->closed()) client.unanswered.clear();
   if (client.unanswered.empty()) WakeAfter(client, scheduler_.UpTo(client.longest_rest));
+}
+
+// A stale read is likeliest there, and just after one of the next primary's first writes.
+void Workload::VisitDeposed(size_t key) {
+  Deposed& deposed = deposed_[stage_.cluster.map().ShardOf(history_.keys[key].slot).id];
+  if (stopped_ || deposed.visits_left-- <= 0) return;
+  Client& visitor = clients_.emplace_back();
+  visitor.process = deposed.process;
+  Connect(visitor);
+  visitor.link->Send(Begin(visitor, key, /*writes=*/false));
 }
 
 Outcome Workload::Judge(const Operation& operation, Duration took) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 
 #include "tests/chaos/history.h"
@@ -33,7 +34,7 @@ class Workload {
     int process = 0;
     bool writes = true;
     size_t first_key = 0;
-    size_t keys = 0;
+    size_t keys = 0;  // None for one that makes a single visit.
     Duration longest_rest{0};
 
     std::optional<SimClient> link;
@@ -42,18 +43,26 @@ class Workload {
     uint64_t wake_ups = 0;  // Only the last one counts.
   };
 
+  // The node that a shard was taken from.
+  struct Deposed {
+    int process = 0;
+    int visits_left = 0;
+  };
+
   void AddKeys(const ShardConfig& shard);
   void WakeAfter(Client& client, Duration delay);
   void Act(Client& client);
   void Connect(Client& client);
   std::string Begin(Client& client, size_t key, bool writes);
   void TakeReplies(Client& client);
+  void VisitDeposed(size_t key);
   Operation::Outcome Judge(const Operation& operation, Duration took);
 
   Stage& stage_;
   SimScheduler& scheduler_;
   History history_;
   std::deque<Client> clients_;
+  std::map<ShardId, Deposed> deposed_;
   uint64_t moments_ = 0;
   int connections_ = 0;
   bool stopped_ = false;
