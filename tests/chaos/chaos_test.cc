@@ -9,7 +9,7 @@ namespace {
 using Catch::Contains;
 using Outcome = Operation::Outcome;
 
-constexpr uint64_t kSeeds = 200;
+constexpr uint64_t kSeeds = 250;
 
 // A failure replays with: ridge_sim --seeds SEED --trace
 Tally RunSoundly(uint64_t seed) {
@@ -28,12 +28,13 @@ TEST_CASE("under every kind of fault, clients see one copy and the cluster heals
   }
 }
 
+// A seed's run changes with the code, so scenario_test.cc has each of these spelled out too.
 TEST_CASE("the seeds that have found a bug stay sound") {
   RunSoundly(GENERATE(
       // Of two copies, the primary hands over to one that has just died and lost its disk.
-      2686, 6022, 6297, 7633,
+      364, 6477,
       // A copy meets damage in the middle of its replay, and is then told of a commit.
-      14'240));
+      9506));
 }
 
 TEST_CASE("a seed gives the same run every time, and another seed another") {
