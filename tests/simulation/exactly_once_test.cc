@@ -73,7 +73,8 @@ struct Remote {
   }
   void WakeRouter() { cluster.node(0).Hold(SimThread::kLoop, false); }
 
-  SimCluster cluster{{.plan = {.expect = 3, .copies = 1, .shards = 3}}};
+  // A pipeline that arrived in pieces would take two rounds.
+  SimCluster cluster{{.plan = {.expect = 3, .copies = 1, .shards = 3}, .chops = false}};
   std::optional<SimClient> client;
   std::string key;
 };
