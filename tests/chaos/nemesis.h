@@ -50,7 +50,7 @@ class Nemesis {
   void SlowDownMap(int victim);
 
   void Hold(int number, SimThread thread, Duration time);
-  void KillAll(std::vector<int> numbers);
+  void KillAll(const std::vector<int>& numbers);
   void Crash(int victim);
   void CrashSeveral(int victim);
   void Terminate(int victim);

@@ -5,7 +5,7 @@
 
 namespace ridge::chaos {
 
-void Nemesis::KillAll(std::vector<int> numbers) {
+void Nemesis::KillAll(const std::vector<int>& numbers) {
   if (scheduler_.OneIn(2)) return supervisor_.KillAtDiskStep(numbers, AnyLoss(), Span());
   for (const int number : numbers) supervisor_.Kill(number, AnyLoss(), Span());
 }
@@ -21,7 +21,7 @@ void Nemesis::CrashSeveral(int victim) {
   for (int number = 0; number < cluster_.size(); ++number) {
     if (number != victim && (all || scheduler_.OneIn(2))) numbers.push_back(number);
   }
-  KillAll(std::move(numbers));
+  KillAll(numbers);
 }
 
 void Nemesis::Terminate(int victim) {

@@ -42,7 +42,14 @@ SimNode::SimNode(SimScheduler& scheduler, SimNetwork& network, SimMapService* ma
       watch_thread_(std::make_unique<Thread>(*this)),
       store_(maps != nullptr ? maps->Connect(host, map_thread_)
                              : MakeFileMapStore(*disk, std::string(kDirectory) + "/map")),
-      keeper_(*store_, map_thread_, [this](const auto& map) { Publish(map); }) {
+      keeper_(*store_, map_thread_, [this](const auto& map) { Publish(map); }),
+      server_(new ServerInfo{.memory = memory_,
+                             .keeper = keeper_,
+                             .role = disk != nullptr ? "node" : "proxy",
+                             .threads = options.workers,
+                             .request_timeout = options.request_timeout,
+                             .output_pause_bytes = options.output_pause_bytes,
+                             .input_limit_bytes = options.input_limit_bytes}) {
   clock_.least_period = options.least_timer_period;
   if (options.drift_per_mille > 0) {
     // Mostly at one extreme or the other, where leases are at their tightest.
@@ -51,14 +58,7 @@ SimNode::SimNode(SimScheduler& scheduler, SimNetwork& network, SimMapService* ma
     clock_.per_mille += scheduler.OneIn(2) ? drift : -drift;
     clock_.ahead = scheduler.UpTo(std::chrono::hours(24));
   }
-  server_.reset(new ServerInfo{.memory = memory_,
-                               .keeper = keeper_,
-                               .role = disk != nullptr ? "node" : "proxy",
-                               .threads = options.workers,
-                               .request_timeout = options.request_timeout,
-                               .output_pause_bytes = options.output_pause_bytes,
-                               .input_limit_bytes = options.input_limit_bytes,
-                               .started_at = clock_.Now()});
+  server_->started_at = clock_.Now();
 }
 
 SimNode::~SimNode() {
@@ -112,7 +112,7 @@ absl::Status SimNode::Serve(const std::shared_ptr<const ShardMap>& map) {
     const size_t cache_bytes = std::min(options_.max_cache_bytes, options_.memory_bytes / 2);
     RIDGE_ASSIGN_OR_RETURN(shards, data_->Recover(*map, self_, cache_bytes));
   }
-  for (uint16_t number = 0; number < options_.workers; ++number) {
+  for (uint16_t number = 0; number < self_.workers; ++number) {
     Lane& lane = *lanes_.emplace_back(std::make_unique<Lane>(*this));
     lane.router->MapChanged(map);
     network_.Listen({host_, kFirstClientPort + number}, lane.loop,
