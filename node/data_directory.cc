@@ -129,8 +129,14 @@ absl::StatusOr<std::vector<Shards>> DataDirectory::Recover(const ShardMap& map,
       !opened.ok() && (is_new || !absl::IsResourceExhausted(opened))) {
     return opened;
   }
-  // That is no one store's damage, and nothing could be served.
-  if (!shards.empty() && std::ranges::all_of(shards, &Shard::down)) return shards[0]->trouble();
+  const auto is_useless = [&](const auto& shard) {
+    const absl::Status& cause = shard->trouble();
+    const bool rebuilt =
+        map.plan.copies > 1 && (absl::IsDataLoss(cause) || absl::IsNotFound(cause));
+    return shard->down() && !rebuilt;
+  };
+  // Nothing could ever be served.
+  if (!shards.empty() && std::ranges::all_of(shards, is_useless)) return shards[0]->trouble();
 
   const auto by_copy = ByCopy(shards);
   ReplayRoom room(shards, log_, cache_bytes);

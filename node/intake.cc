@@ -25,8 +25,11 @@ void Intake::Refresh() {
 }
 
 std::optional<std::string> Intake::ErrorFor(const Shard& shard, bool writes, size_t growth) const {
-  if (shard.down() || (writes && !shard.trouble().ok())) return StoreError(shard, shard.trouble());
+  if (shard.down() || (writes && !shard.trouble().ok())) {
+    return shard.HasStandIn() ? std::nullopt : std::optional(StoreError(shard, shard.trouble()));
+  }
   if (!writes || (disk_ != DiskRoom::kNone && growth <= max_growth_)) return std::nullopt;
+  if (disk_ != DiskRoom::kPlenty && shard.HasStandIn()) return std::nullopt;
   return fmt::format(
       "NOSPACE the command was not applied: {}; writes resume when there is room",
       disk_ == DiskRoom::kPlenty

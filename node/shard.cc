@@ -68,6 +68,11 @@ void Shard::Deposed() {
   host_->Deposed(*this);
 }
 
+bool Shard::HasStandIn() const {
+  if (replica_.primary() != nullptr) return replica_.primary()->HasSoundBackup();
+  return config_.copies.size() > 1 || config_.copies.front().id != copy_;
+}
+
 void Shard::Seal() {
   told_opened_ = false;
   if (keyspace_.open_bytes() > 0) replica_.primary()->Propose(keyspace_.clock(), keyspace_.Seal());

@@ -75,6 +75,8 @@ class Shard final : public std::enable_shared_from_this<Shard>, private ReplicaA
   bool Stuck() const {
     return !trouble_.ok() || (replica_.primary() != nullptr && replica_.primary()->obstacle());
   }
+  // Another copy leads, or is fit to, so a request that this one cannot serve is worth holding.
+  bool HasStandIn() const;
   size_t uncommitted_bytes() const { return replica_.tail().bytes() + keyspace_.open_bytes(); }
 
   // Has the host wake `waiter` once the newest entry commits.

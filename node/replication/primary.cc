@@ -37,6 +37,12 @@ std::optional<Obstacle> Primary::obstacle() const {
   return std::nullopt;
 }
 
+bool Primary::HasSoundBackup() const {
+  return std::ranges::any_of(followers_, [](const Follower& each) {
+    return each.in_sync() && each.condition() == replication::Condition::kSound && !each.ailing();
+  });
+}
+
 void Primary::Propose(UnixMs time, std::string effects) {
   RIDGE_CHECK(serving_);
   state_.log.Extend(state_.epoch, time, std::move(effects));

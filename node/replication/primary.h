@@ -35,6 +35,7 @@ class Primary {
   bool CanHandOver(Instant now) const {
     return handover_ || FindSuccessor(followers_, now) != nullptr;
   }
+  bool HasSoundBackup() const;
   // The backups in order of succession, then the learners.
   std::span<Follower> followers() { return followers_; }
 

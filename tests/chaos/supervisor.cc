@@ -120,14 +120,7 @@ void Supervisor::Join(int number) {
 void Supervisor::Serve(int number, const std::shared_ptr<const ShardMap>& map) {
   stage_.Trace("START {} with map {}", number, map->version);
   const absl::Status status = cluster_.node(number).Serve(map);
-  if (status.ok()) return;
-  if (!MessageOf(status).ends_with("simulated damage")) {
-    Violated("node {} cannot start: {}", number, MessageOf(status));
-  }
-  // A node with no sound store refuses to start, and its operator gives it an empty directory.
-  stage_.Trace("{} has only damaged stores, and gets a new disk", number);
-  End(number, Loss::kNone, Duration(0));
-  cluster_.disks()[number] = std::make_unique<FakeDisk>();
+  if (!status.ok()) Violated("node {} cannot start: {}", number, MessageOf(status));
 }
 
 }  // namespace ridge::chaos

@@ -147,10 +147,6 @@ Outcome Workload::Judge(const Operation& operation, Duration took) {
   ++stage_.tally[Count::kReplies];
   const std::string& reply = operation.reply;
   if (!reply.starts_with('-')) return Outcome::kDone;
-  const ShardId shard = stage_.cluster.map().ShardOf(history_.keys[operation.key].slot).id;
-  if (reply.starts_with("-IOERR") && stage_.damaged_shards.contains(shard)) {
-    return Outcome::kNotApplied;
-  }
   const SimOptions& options = stage_.cluster.options();
   const Duration timeout = options.request_timeout * 1000 / (1000 + options.drift_per_mille);
   const bool uncertain = reply.starts_with("-UNCERTAIN") && operation.writes;
