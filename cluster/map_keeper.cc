@@ -10,6 +10,16 @@ namespace {
 
 constexpr int kTicksPerRead = 10;
 
+// An old map that is put back gets a new version, and would have current copies dropped.
+bool HasGoneBack(const ShardMap& known, const ShardMap& next) {
+  const auto is_older = [&](const ShardConfig& shard) {
+    const ShardConfig& now = next.ShardOf(shard.slots.first);
+    return now.id == shard.id && now.revision < shard.revision;
+  };
+  return next.last_epoch < known.last_epoch || next.next_id < known.next_id ||
+         std::ranges::any_of(known.shards, is_older);
+}
+
 }  // namespace
 
 void MapKeeper::Start(std::shared_ptr<const ShardMap> map) {
@@ -63,6 +73,10 @@ absl::Status MapKeeper::Read() {
   if (newer->cluster_id != map_->cluster_id) {
     return absl::FailedPreconditionError(
         fmt::format("the map at {} is now that of another cluster; restore it", store_.url()));
+  }
+  if (HasGoneBack(*map_, *newer)) {
+    return absl::FailedPreconditionError(fmt::format(
+        "the map at {} has been replaced by an older one; restore the latest", store_.url()));
   }
   map_ = std::make_shared<const ShardMap>(*std::move(newer));
   publish_(map_);

@@ -57,6 +57,7 @@ bool BatchRun::RunAll(std::string_view requests, const std::vector<Place>* place
     return true;
   };
   pinned_bytes_ = 0;
+  max_kept_bytes_ = context_.worker.transit_share();
   ++context_.run;
   reply_memory_.BeginPass(link_, /*first=*/places == nullptr);
   RunPrefetched<Request>(decode, [&](const Request& request) {
@@ -117,7 +118,8 @@ Detour BatchRun::DetourFor(const Request& request) const {
 Detour BatchRun::RunOrFail(const Request& request, Args args, Detour detour) {
   const bool writes = request.spec->Has(kWrite);
   if (detour == Detour::kNone) [[likely]] {
-    if (!writes || context_.intake.Takes(*request.shard, request.growth())) [[likely]] {
+    if (!writes || (context_.intake.Takes(*request.shard, request.growth()) &&
+                    HasRoomForReply(request))) [[likely]] {
       return Execute(request, args);
     }
     detour = Detour::kRefuse;
@@ -126,6 +128,12 @@ Detour BatchRun::RunOrFail(const Request& request, Args args, Detour detour) {
   const std::optional<std::string> error =
       context_.intake.ErrorFor(*request.shard, writes, request.growth());
   return error ? Fail(request, *error) : detour;
+}
+
+// A request in doubt always has, since the router confirms nothing past it.
+bool BatchRun::HasRoomForReply(const Request& request) const {
+  return !request.shard->keyspace().kept().IsFull(header_.router, max_kept_bytes_) ||
+         request.header.Has(RequestHeader::kRetry);
 }
 
 Detour BatchRun::Execute(const Request& request, Args args) {

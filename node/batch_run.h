@@ -83,6 +83,7 @@ class BatchRun {
   }
   Detour DetourFor(const Request& request) const;
   Detour RunOrFail(const Request& request, Args args, Detour detour);
+  bool HasRoomForReply(const Request& request) const;
   Detour Execute(const Request& request, Args args);
   void Finish(const Request& request, size_t start, bool waits);
   void SendAnswers();
@@ -119,6 +120,7 @@ class BatchRun {
   Buffer refusals_;
   uint32_t run_ = 0;
   size_t pinned_bytes_ = 0;
+  size_t max_kept_bytes_ = 0;
 };
 
 }  // namespace ridge

@@ -165,7 +165,10 @@ absl::Status DataDirectory::Change(CopyChanges changes, NodeId self, Shards& ope
   absl::Status status;
   for (const CopyId copy : changes.adopt) status.Update(stores_->Adopt(copy));
   status.Update(Drop(changes.drop));
-  if (changes.remove_dropped) status.Update(RemoveDropped());
+  if (!changes.drop.empty())
+    dropped_by_version_ = std::max(dropped_by_version_, changes.map_version);
+  if (changes.remove_dropped && changes.map_version >= dropped_by_version_)
+    status.Update(RemoveDropped());
   if (!changes.open.empty()) status.Update(Reopen(changes.open, self, changes.cache_bytes, opened));
   return status;
 }
@@ -182,7 +185,11 @@ absl::Status DataDirectory::Reopen(std::span<const ShardConfig> configs, NodeId 
   }
   ReplayRoom room(shards, log_, cache_bytes);
   const auto replay = [&](CopyId copy, const Entry& entry) {
-    return room.Replay(*by_copy.at(copy), entry);
+    Shard& shard = *by_copy.at(copy);
+    absl::Status replayed = room.Replay(shard, entry);
+    if (!absl::IsDataLoss(replayed)) return replayed;
+    shard.TakeDown(replayed);
+    return absl::OkStatus();
   };
   LogCursor cursor;
   absl::StatusOr<bool> at_end = after.empty();

@@ -15,6 +15,7 @@ namespace ridge {
 
 // What one worker wants done to its copies while it runs, in this order.
 struct CopyChanges {
+  uint64_t map_version = 0;   // By which it has decided.
   Shards close;               // Nobody else has a share in them.
   std::vector<CopyId> adopt;  // Their stores are replaced by the files that were fetched.
   std::vector<CopyId> drop;
@@ -75,6 +76,7 @@ class DataDirectory {
   const std::string path_;
   const std::unique_ptr<StoreFactory> stores_;
   Identity identity_;
+  uint64_t dropped_by_version_ = 0;  // No older map can say that those files are not needed.
   std::atomic<bool> has_dropped_ = false;
   NodeLog log_;
 };

@@ -136,6 +136,7 @@ std::vector<ShardConfig> ShardRoster::FindMissing() const {
 void ShardRoster::Rearrange() {
   if (busy_ || (!due_ && retired_.empty()) || context_.loop.clock().Now() < retry_at_) return;
   CopyChanges changes{
+      .map_version = map_->version,
       .remove_dropped = EveryShardCanCommit(*map_) && context_.data.has_dropped(),
       .cache_bytes = static_cast<size_t>(context_.memory.cache_allowance() * context_.portion / 4)};
   for (auto& shard : retired_) {

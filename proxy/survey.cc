@@ -22,7 +22,7 @@ void Survey::Take(FanOut& fan_out, absl::AnyInvocable<void(const Survey&)> done)
           std::optional<WorkerReport> report;
           if (!ReplyReader::IsError(replies[at]))
             report = ReadWorkerReport(ReplyReader(replies[at]).Bulk());
-          if (!report) survey.down_.insert(asked[at]);
+          (report ? survey.heard_ : survey.down_).insert(asked[at]);
           for (const CopyReport& copy : report.value_or(WorkerReport())) {
             survey.copies_[{copy.shard, asked[at]}] = copy;
           }
@@ -41,7 +41,8 @@ bool Survey::IsStranded(const ShardConfig& shard) const {
   bool any_opens = false;
   for (const CopyConfig& copy : shard.copies) {
     const CopyReport* report = Find(shard, copy.node);
-    if (report != nullptr && report->confirmed) return false;
+    // A copy on a living node may only be busy.
+    if (report != nullptr ? report->confirmed : heard_.contains(copy.node)) return false;
     all_answer &= IsUp(copy.node);
     any_opens |= report == nullptr || !report->lost;
   }

@@ -36,6 +36,7 @@ class Survey {
 
   std::shared_ptr<const ShardMap> map_;
   absl::flat_hash_set<NodeId> down_;
+  absl::flat_hash_set<NodeId> heard_;  // On any worker.
   absl::flat_hash_map<std::pair<ShardId, NodeId>, CopyReport> copies_;
 };
 

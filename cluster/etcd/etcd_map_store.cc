@@ -17,7 +17,10 @@ class EtcdMedium final : public MapMedium {
 
   absl::StatusOr<std::optional<Stored>> FetchUnless(const Mark& known) override {
     if (known.version != 0) {
-      const absl::StatusOr<Json> answer = client_.Call("kv/txn", {{"compare", Is(known)}});
+      // A transaction with no operation would be answered by one member alone, which may lag.
+      const Json count = {{"request_range", {{"key", key_}, {"count_only", true}}}};
+      const absl::StatusOr<Json> answer =
+          client_.Call("kv/txn", {{"compare", Is(known)}, {"success", Json::array({count})}});
       if (answer.ok() && Succeeded(*answer)) return std::nullopt;
       if (!client_.out_of_space()) RIDGE_RETURN_IF_ERROR(answer.status());
     }

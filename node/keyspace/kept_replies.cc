@@ -14,6 +14,11 @@ KeptReplies::Past KeptReplies::Find(uint64_t router, uint64_t id) const {
   return {.never_ran = !reply && id >= replies.floor(), .reply = reply};
 }
 
+size_t KeptReplies::BytesOf(uint64_t router) const {
+  const auto found = routers_.find(router);
+  return found == routers_.end() ? 0 : found->second.replies.bytes();
+}
+
 void KeptReplies::LogFloor(uint64_t router, Buffer& effects) {
   named_ = &*routers_.try_emplace(router).first;
   named_->second.unlogged_bytes = 0;

@@ -35,6 +35,10 @@ class KeptReplies {
 
   size_t bytes() const { return reply_bytes_ + routers_.size() * kRouterBytes; }
   Past Find(uint64_t router, uint64_t id) const;
+  // The router has more than `limit` bytes of replies yet to confirm.
+  bool IsFull(uint64_t router, size_t limit) const {
+    return reply_bytes_ > limit && BytesOf(router) > limit;
+  }
 
   // On a primary, whose open entry is `effects`.
   void Keep(uint64_t router, uint64_t id, std::string_view reply, UnixMs now, Buffer& effects) {
@@ -74,6 +78,7 @@ class KeptReplies {
     reply_bytes_ += router.replies.bytes();
   }
   // Returns how many bytes that freed.
+  size_t BytesOf(uint64_t router) const;
   size_t RaiseFloor(Router& router, uint64_t floor);
 
   Routers routers_;

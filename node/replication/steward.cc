@@ -81,7 +81,9 @@ std::optional<ShardConfig> ReviewLearners(const CopyState& state,
   for (const Follower& each : followers) {
     const NodeId node = each.copy().node;
     if (each.in_sync()) continue;
-    if (each.stage() == Follower::Stage::kUnfit || NeedsRebuild(state, each)) {
+    // What it has may be all that is left of the rows that a damaged primary cannot read.
+    const bool is_spared = state.condition == Condition::kDamaged;
+    if ((each.stage() == Follower::Stage::kUnfit && !is_spared) || NeedsRebuild(state, each)) {
       return WithEmptyLearner(config, node);
     }
     if (each.complete_since() && may_add) return WithJoined(config, node);

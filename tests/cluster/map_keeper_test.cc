@@ -164,6 +164,18 @@ TEST_CASE_METHOD(Keeping, "a proposal made as the store comes back waits for no 
   CHECK(ended == "0+1+");
 }
 
+TEST_CASE_METHOD(Keeping, "an older map that is put back is not published") {
+  ShardMap saved = store.map;
+  Propose(0);
+  Run();
+  saved.version = store.map.version;
+  REQUIRE(store.Land(saved));
+  keeper.Poke();
+  Run();
+  CHECK(published.shards[0].revision == 1);
+  CHECK(keeper.failing());
+}
+
 TEST_CASE_METHOD(Keeping, "another cluster's map is neither published nor written over") {
   ++store.map.cluster_id;
   store.Land(store.map);

@@ -174,5 +174,41 @@ TEST_CASE("kept replies stay bounded under steady load, though another shard is 
   }
 }
 
+TEST_CASE("writes wait while their router cannot confirm a lot of replies") {
+  constexpr size_t kMemoryBytes = size_t{8} << 20;
+  SimCluster cluster({.plan = {.expect = 2, .copies = 1, .shards = 2},
+                      .workers = 1,
+                      .segment_bytes = 256 * kBlockBytes,
+                      .log_budget_bytes = uint64_t{64} << 20,
+                      .max_cache_bytes = 0,
+                      .memory_bytes = kMemoryBytes,
+                      .chops = false});
+  Must(cluster.Start());
+  SimClient client(cluster);
+  SimClient stuck(cluster);
+  const std::string value(10'000, 'x');
+  stuck.Call("SET " + cluster.KeyIn(1, 1) + " 1");
+  for (int count = 0; count < 5; ++count) client.Call("SET " + cluster.KeyIn(1) + " " + value);
+  cluster.scheduler().RunFor(kAWhile);
+  // One key is cold and cannot be loaded, and the other stays in memory since it cannot be cut.
+  cluster.node(1).Hold(SimThread::kCut, true);
+  client.Call("SET " + cluster.KeyIn(1) + " " + value);
+  cluster.node(1).Hold(SimThread::kLoad, true);
+  stuck.Send("INCR " + cluster.KeyIn(1, 1));
+  cluster.scheduler().RunFor(kAWhile);
+  REQUIRE(stuck.arrived() == 0);
+
+  size_t sent = 0;
+  for (; sent == client.arrived(); cluster.scheduler().RunFor(kAWhile / 2)) {
+    REQUIRE(++sent * value.size() < kMemoryBytes / 16);
+    client.Send("GETSET " + cluster.KeyIn(1) + " " + value);
+  }
+  CHECK(sent > 5);
+  cluster.node(1).Hold(SimThread::kLoad, false);
+  cluster.node(1).Hold(SimThread::kCut, false);
+  CHECK(stuck.Receive() == "2");
+  CHECK((client.Receive(sent).back() == value));
+}
+
 }  // namespace
 }  // namespace ridge

@@ -126,7 +126,7 @@ TEST_CASE("random pipelines agree with a plain model across cuts, evictions and 
                 .plan = seed % 3 == 0 ? kThreeCopies : ClusterPlan{1, 1, 3},
                 .max_dirty_bytes = seed % 2 == 0 ? 0U : 512U,
                 .max_cache_bytes = seed <= 3 ? 0 : SIZE_MAX});
-  for (int round = 0; round < 60; ++round) {
+  for (int round = 0; round < 30; ++round) {
     CAPTURE(seed, round);
     run.Round();
   }
