@@ -28,6 +28,16 @@ foreach(library libuv jemalloc libcurl liblz4 rocksdb libxxhash)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 
+# For the sanitizer builds, which are mostly made from nothing. The others are better served by
+# ccache, which passes over files that use such a header.
+function(ridge_precompile target)
+  if(RIDGE_SANITIZE)
+    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <functional> <map> <memory>
+                              <span> <absl/container/btree_map.h> <absl/container/flat_hash_map.h>
+                              <absl/status/statusor.h> <fmt/core.h> ${ARGN})
+  endif()
+endfunction()
+
 # One library per folder. The remaining arguments are what it may depend on.
 function(ridge_folder name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
@@ -46,6 +56,9 @@ ridge_folder(cluster ridge_protocol nlohmann_json::nlohmann_json absl::strings P
 ridge_folder(proxy ridge_cluster)
 ridge_folder(node ridge_cluster PkgConfig::liblz4 PkgConfig::rocksdb)
 ridge_folder(cli ridge_proxy ridge_node CLI11::CLI11)
+ridge_precompile(ridge_cluster)
+ridge_precompile(ridge_proxy)
+ridge_precompile(ridge_node)
 set_source_files_properties(base/version.cc PROPERTIES
                             COMPILE_DEFINITIONS RIDGE_VERSION="${PROJECT_VERSION}")
 

@@ -18,7 +18,9 @@ struct BatchContext {
     uint64_t held_in_run = 0;      // The last run that had an answer held for it.
   };
 
-  bool Serves(const Shard& shard) const { return taking_requests && shard.ServesAt(now); }
+  bool Serves(const Shard& shard, bool needs_lease = true) const {
+    return taking_requests && (needs_lease ? shard.ServesAt(now) : shard.Serving());
+  }
   Copy& CopyOf(Slot slot) { return copies[slots.NumberOf(slot)]; }
 
   const WorkerContext& worker;

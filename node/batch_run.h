@@ -61,6 +61,12 @@ class BatchRun {
     HashedKey key;
     const RecordTable* table;
 
+    // Taking a large write in can outlast a lease, and would again at each retry. It needs none: a
+    // kept write is answered only once it commits.
+    bool needs_lease() const {
+      return encoded.size() <= Stream::kMaxReadBytes || !spec->Has(kWrite) ||
+             !header.Has(RequestHeader::kKeep);
+    }
     size_t growth() const { return spec->Has(kDenyOom) ? encoded.size() : 0; }
   };
   struct Held {
@@ -73,7 +79,7 @@ class BatchRun {
   void Run(const Request& request);
   void Report(uint32_t position);
   bool Serves(const Request& request) const {
-    return request.shard != nullptr && context_.Serves(*request.shard) &&
+    return request.shard != nullptr && context_.Serves(*request.shard, request.needs_lease()) &&
            Epoch{header_.last_epoch} >= request.shard->config().epoch;
   }
   // The write that it follows may be lost and run again, so its answer must not leave first.

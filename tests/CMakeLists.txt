@@ -14,6 +14,8 @@ list(FILTER support_sources EXCLUDE REGEX "/(main|etcd_server|process)\\.cc$")
 add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC test_processes ridge_proxy ridge_node PkgConfig::hiredis)
 
+ridge_precompile(test_support)
+
 add_library(test_main OBJECT support/main.cc)
 target_link_libraries(test_main PUBLIC Catch2::Catch2)
 
@@ -22,6 +24,7 @@ function(ridge_tests name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*_test.cc)
   add_executable(${name}_test ${sources})
   target_link_libraries(${name}_test PRIVATE test_main ${ARGN})
+  ridge_precompile(${name}_test <catch2/catch.hpp>)
   catch_discover_tests(${name}_test TEST_PREFIX "${name}: " PROPERTIES TIMEOUT 300)
 endfunction()
 
