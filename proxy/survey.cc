@@ -50,7 +50,7 @@ bool Survey::IsStranded(const ShardConfig& shard) const {
 }
 
 std::string Survey::ProblemOf(const ShardConfig& shard) const {
-  const std::string problem = ProblemOfInSync(shard);
+  std::string problem = ProblemOfInSync(shard);
   if (problem.empty()) return ProblemOfLearners(shard);
   if (!IsStranded(shard)) return problem;
   return fmt::format(
