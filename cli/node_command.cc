@@ -42,11 +42,7 @@ std::string PeerHost(const NodeOptions& options, const TcpListener& peers) {
   return name.data();
 }
 
-}  // namespace
-
-absl::Status Run(const NodeOptions& options) {
-  if (std::cmp_greater(options.nodes_on_machine(), std::thread::hardware_concurrency()))
-    AvoidPreempting();
+absl::Status RunNode(const NodeOptions& options) {
   // All that a wrong flag can spoil comes before anything is recorded.
   RIDGE_ASSIGN_OR_RETURN(const auto map_store, OpenMap(options));
   RIDGE_ASSIGN_OR_RETURN(const Descriptor lock, LockDirectory(options.dir));
@@ -93,6 +89,17 @@ absl::Status Run(const NodeOptions& options) {
   };
   return server.Run(
       {.on_formed = recover, .on_change = check_still_self, .on_stop = [&] { data->Interrupt(); }});
+}
+
+}  // namespace
+
+absl::Status Run(const NodeOptions& options) {
+  if (std::cmp_greater(options.nodes_on_machine(), std::thread::hardware_concurrency()))
+    AvoidPreempting();
+  absl::Status status = RunNode(options);
+  if (!DataDirectory::AsksToStartOver(status)) return status;
+  Log(Severity::kError, "{}", MessageOf(status));
+  return RunNode(options);
 }
 
 }  // namespace ridge

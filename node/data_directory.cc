@@ -31,6 +31,12 @@ absl::flat_hash_map<CopyId, Shard*> ByCopy(const Shards& shards) {
   return by_copy;
 }
 
+bool OthersHaveAll(const ShardMap& map, NodeId self) {
+  return map.plan.copies > 1 && std::ranges::all_of(map.shards, [self](const ShardConfig& shard) {
+           return shard.copies.size() > 1 || shard.primary() != self;
+         });
+}
+
 Identity WithCopies(Identity identity, const Shards& shards) {
   for (const auto& shard : shards) identity.copies.insert(shard->copy());
   return identity;
@@ -140,14 +146,20 @@ absl::StatusOr<std::vector<Shards>> DataDirectory::Recover(const ShardMap& map,
 
   const auto by_copy = ByCopy(shards);
   ReplayRoom room(shards, log_, cache_bytes);
-  RIDGE_RETURN_IF_ERROR(log_.Recover(is_new, [&](CopyId copy, const Entry& entry) {
+  bool map_is_older = false;
+  const absl::Status replayed = log_.Recover(is_new, [&](CopyId copy, const Entry& entry) {
     // An epoch above the map's could be given out again, to other entries.
-    if (entry.position.epoch > map.last_epoch) return absl::Status(older_map);
+    map_is_older = entry.position.epoch > map.last_epoch;
+    if (map_is_older) return absl::Status(older_map);
     const auto shard = by_copy.find(copy);
     if (shard != by_copy.end()) return room.Replay(*shard->second, entry);
     if (!unplaced.contains(copy)) log_.Forget(copy);
     return absl::OkStatus();
-  }));
+  });
+  if (absl::IsDataLoss(replayed) && !map_is_older && OthersHaveAll(map, self.id)) {
+    return SetLogAside(replayed);
+  }
+  RIDGE_RETURN_IF_ERROR(replayed);
   RIDGE_RETURN_IF_ERROR(Update(WithCopies(identity_, shards)));
   RIDGE_RETURN_IF_ERROR(Drop(std::vector(unplaced.begin(), unplaced.end())));
 
@@ -158,6 +170,25 @@ absl::StatusOr<std::vector<Shards>> DataDirectory::Recover(const ShardMap& map,
   }
   log_.PrepareFiles(std::min<size_t>(self.workers, shards.size()));
   return by_worker;
+}
+
+// Under its new id the directory counts as another disk, so the map takes its copies out of the
+// in-sync sets. The empty log comes last: until then, a start finds none and comes here again.
+absl::Status DataDirectory::SetLogAside(const absl::Status& damage) {
+  Identity identity = identity_;
+  identity.disk_id = RandomId();
+  const std::string aside = fmt::format("{}/damaged-log-{:x}", path_, identity.disk_id);
+  RIDGE_RETURN_IF_ERROR(files_.Rename(path_ + "/log", aside));
+  RIDGE_RETURN_IF_ERROR(files_.SyncDirectory(path_));
+  RIDGE_RETURN_IF_ERROR(Update(std::move(identity)));
+  NodeLog empty(files_, path_ + "/log", identity_.disk_id, {});
+  RIDGE_RETURN_IF_ERROR(
+      empty.Recover(/*is_new=*/true, [](CopyId, const Entry&) { return absl::OkStatus(); }));
+  absl::Status result = absl::DataLossError(
+      fmt::format("{}; this node catches up from its peers instead. Remove {} once it is healthy",
+                  MessageOf(damage), aside));
+  result.SetPayload(kStartOver, {});
+  return result;
 }
 
 absl::Status DataDirectory::Change(CopyChanges changes, NodeId self, Shards& opened) {

@@ -48,8 +48,15 @@ class DataDirectory {
   // Opens the copies that the formed `map` places on `self`, and replays the log into them. The
   // result has one element for each of the node's workers. A copy whose store cannot be opened is
   // there too, but down. Together they hold about `cache_bytes` at most.
+  //
+  // A damaged log is set aside if every shard is in sync elsewhere. The result then
+  // AsksToStartOver, from Open.
   absl::StatusOr<std::vector<Shards>> Recover(const ShardMap& map, const NodeInfo& self,
                                               size_t cache_bytes);
+
+  static bool AsksToStartOver(const absl::Status& status) {
+    return status.GetPayload(kStartOver).has_value();
+  }
 
   // Carries out as much as it can, and returns the first failure. After Recover.
   absl::Status Change(CopyChanges changes, NodeId self, Shards& opened);
@@ -62,6 +69,8 @@ class DataDirectory {
   NodeLog& log() { return log_; }
 
  private:
+  static constexpr const char* kStartOver = "ridge/start-over";
+
   DataDirectory(FileSystem& files, std::string path, std::unique_ptr<StoreFactory> stores,
                 LogOptions log_options, Identity identity);
   absl::Status Update(Identity identity);
@@ -69,6 +78,7 @@ class DataDirectory {
   absl::Status OpenShards(std::span<const ShardConfig> configs, NodeId self, Shards& opened);
   absl::Status Reopen(std::span<const ShardConfig> configs, NodeId self, size_t cache_bytes,
                       Shards& opened);
+  absl::Status SetLogAside(const absl::Status& damage);
   absl::Status Drop(std::span<const CopyId> copies);
   absl::Status RemoveDropped();
 

@@ -33,7 +33,10 @@ absl::StatusOr<Roll> SegmentFiles::Survey(bool is_new) {
   // A process that was killed may have left names that a power cut would still take back.
   RIDGE_RETURN_IF_ERROR(files_.SyncDirectory(directory_));
   absl::StatusOr<Roll> roll = ReadRoll(files_, directory_);
-  if (is_new && absl::IsNotFound(roll.status())) roll = Roll();
+  if (absl::IsNotFound(roll.status())) {
+    if (!is_new) return absl::DataLossError(roll.status().message());
+    roll = Roll();
+  }
   RIDGE_ASSIGN_OR_RETURN(roll_, std::move(roll));
   RIDGE_ASSIGN_OR_RETURN(const LogListing listing, ListLog(files_, directory_));
   listing.Complete(roll_);

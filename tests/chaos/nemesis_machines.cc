@@ -1,5 +1,6 @@
 // The faults of processes, clocks and disks.
 
+#include "base/logging.h"
 #include "tests/chaos/inspection.h"
 #include "tests/chaos/nemesis.h"
 
@@ -82,9 +83,15 @@ bool Nemesis::MayTakeDisk(int victim) {
 
 void Nemesis::LoseDisk(int victim) {
   if (!MayTakeDisk(victim)) return;
-  stage_.Trace("LOSE the disk of {}", victim);
+  const bool only_log = scheduler_.OneIn(3);
+  stage_.Trace("LOSE the {} of {}", only_log ? "log" : "disk", victim);
   supervisor_.Kill(victim, AnyLoss(), Span());
-  cluster_.disks()[victim] = std::make_unique<FakeDisk>();
+  if (only_log) {
+    const std::string roll = std::string(SimNode::kDirectory) + "/log/roll";
+    RIDGE_CHECK(ReplaceFile(cluster_.disk(victim), roll, "garbled").ok());
+  } else {
+    cluster_.disks()[victim] = std::make_unique<FakeDisk>();
+  }
 }
 
 // The power fails everywhere while the other disks lag, and the one that kept up does not survive.

@@ -1,5 +1,6 @@
 #include "tests/chaos/supervisor.h"
 
+#include "node/data_directory.h"
 #include "tests/chaos/violation.h"
 
 namespace ridge::chaos {
@@ -120,6 +121,7 @@ void Supervisor::Join(int number) {
 void Supervisor::Serve(int number, const std::shared_ptr<const ShardMap>& map) {
   stage_.Trace("START {} with map {}", number, map->version);
   const absl::Status status = cluster_.node(number).Serve(map);
+  if (DataDirectory::AsksToStartOver(status)) return Kill(number, Loss::kTear, Duration(0));
   if (!status.ok()) Violated("node {} cannot start: {}", number, MessageOf(status));
 }
 

@@ -2,6 +2,7 @@
 
 #include <catch2/catch.hpp>
 
+#include "node/data_directory.h"
 #include "tests/support/sim_client.h"
 #include "tests/support/status_checks.h"
 
@@ -81,6 +82,22 @@ TEST_CASE("an only copy's node that starts with an empty disk serves nothing, an
     CHECK(store.Increment(0) == "1");
   }
   cluster.AwaitHealthy();
+}
+
+TEST_CASE_METHOD(Counted, "a damaged log is set aside, unless it is a shard's last in sync") {
+  cluster.CrashAll(Loss::kNone);
+  const std::string roll = Must(cluster.disk(2).Read("/data/log/roll"));
+  for (int node = 0; node < 3; ++node) {
+    Must(ReplaceFile(cluster.disk(node), "/data/log/roll", "garbled"));
+    const absl::Status status = cluster.StartNode(node);
+    REQUIRE(DataDirectory::AsksToStartOver(status) == (node < 2));
+    CHECK_THAT(MessageOf(status), Contains("/data/log/roll"));
+    if (node < 2) Must(cluster.StartNode(node));
+  }
+  Must(ReplaceFile(cluster.disk(2), "/data/log/roll", roll));
+  Must(cluster.StartNode(2));
+  cluster.AwaitPrimariesHome();
+  for (int shard = 0; shard < 3; ++shard) CHECK(Increment(shard) == "2");
 }
 
 TEST_CASE("two nodes that stay away are replaced, whichever copies they held") {

@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-TEST_CASE("a client counts on through a kill, a pause, a stop and a lost disk") {
+TEST_CASE("a client counts on through a kill, a pause, a stop, a lost disk and a damaged log") {
   Deployment store(Layout::kCluster);
   Counters counters(store.port());
   const auto heal = [&] {
@@ -39,6 +39,11 @@ TEST_CASE("a client counts on through a kill, a pause, a stop and a lost disk") 
   store.node(1).Kill();
   fs::remove_all(store.folder() / "n1");
   store.StartNode(1);
+  heal();
+
+  store.node(3).Kill();
+  fs::resize_file(store.folder() / "n3/log/roll", 5);
+  store.StartNode(3);
   heal();
   store.node(2).Kill();
   counters.AwaitProgress();
