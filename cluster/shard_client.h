@@ -71,8 +71,12 @@ class ShardClient final : private WorkerChannel::Owner {
   // The position in the map's list of the shard that holds `slot`.
   size_t ShardNumberOf(Slot slot) const { return slots_.NumberOf(slot); }
 
-  // Called every kRetryEvery.
+  // Called every kRetryEvery, or less often while it is not used.
   void Tick();
+  // Whether a request has been sent since the last call, or is waiting.
+  bool WasUsed() {
+    return std::exchange(seen_sequence_, last_sequence_) != last_sequence_ || !waiting_.empty();
+  }
 
  private:
   struct ShardRoute {
@@ -120,6 +124,7 @@ class ShardClient final : private WorkerChannel::Owner {
   MapEditor editor_;
   Instant deadline_;
   uint64_t last_sequence_ = 0;
+  uint64_t seen_sequence_ = 0;
   uint64_t last_id_ = 0;
   absl::btree_map<Endpoint, std::unique_ptr<WorkerChannel>> channels_;
   SlotIndex slots_;

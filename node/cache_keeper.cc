@@ -10,7 +10,7 @@ constexpr size_t kLeastEffort = size_t{256} << 10;
 constexpr size_t kEffortPerGrownByte = 8;
 // Every tick has a step until nothing has happened for this many.
 constexpr int kBusyTicks = 20;
-constexpr int kTicksPerIdleStep = 5;
+constexpr int kTicksPerIdleStep = 20;
 
 }  // namespace
 

@@ -7,6 +7,9 @@ namespace {
 constexpr size_t kWakesPerRelief = 16;
 constexpr size_t kWakesPerTick = 256;
 
+constexpr Duration kPaceEvery = ClientWatch::kEvery / 2;
+constexpr Duration kIdleAfter{1000};
+
 }  // namespace
 
 Router::Router(Loop& loop, Dialer& dialer, ServerInfo& server)
@@ -14,7 +17,7 @@ Router::Router(Loop& loop, Dialer& dialer, ServerInfo& server)
       shards_(loop, dialer, server.keeper, server.memory, server.request_timeout),
       memory_(server, [this] { relieve_.Request(); }),
       relieve_(loop, [this] { WakeSome(kWakesPerRelief); }),
-      ticker_(loop.Every(ShardClient::kRetryEvery, [this] { Tick(); })) {}
+      pacer_(loop.Every(kPaceEvery, [this] { Pace(); })) {}
 
 void Router::MapChanged(std::shared_ptr<const ShardMap> map) {
   ServerInfo& server = memory_.server();
@@ -30,7 +33,20 @@ void Router::Tick() {
   shards_.set_small_reply_bytes(memory_.share());
   ForEachOf(to_flush_, &Session::FlushOverdue);
   WakeSome(kWakesPerTick);
-  since_watch_ += ShardClient::kRetryEvery;
+}
+
+// An idle router has no ticker of its own, since waking for it would be most of what it costs.
+void Router::Pace() {
+  const bool busy = shards_.WasUsed() || !to_flush_.empty() || !to_wake_.empty();
+  idle_for_ = busy ? Duration() : std::min(idle_for_ + kPaceEvery, kIdleAfter);
+  if (!ticker_) Tick();
+  if (idle_for_ == kIdleAfter) {
+    ticker_.reset();
+  } else if (!ticker_) {
+    ticker_ = loop_.Every(ShardClient::kRetryEvery, [this] { Tick(); });
+  }
+
+  since_watch_ += kPaceEvery;
   if (since_watch_ < ClientWatch::kEvery) return;
   since_watch_ = {};
   if (memory_.held() < memory_.share() && !memory_.server().line.waiting_since()) return;

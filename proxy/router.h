@@ -33,6 +33,7 @@ class Router final : private SessionHost {
   void Finished(Session& session) override { sessions_.erase(session.id()); }
 
   void Tick();
+  void Pace();
   void WakeSome(size_t most);
   void Call(uint64_t id, void (Session::*call)());
   void ForEachOf(std::vector<uint64_t>& ids, void (Session::*call)());
@@ -47,7 +48,9 @@ class Router final : private SessionHost {
   std::vector<uint64_t> to_flush_;
   std::deque<uint64_t> to_wake_;
   Duration since_watch_{0};
+  Duration idle_for_{0};
   std::unique_ptr<Subscription> ticker_;
+  std::unique_ptr<Subscription> pacer_;
 };
 
 }  // namespace ridge
