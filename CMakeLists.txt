@@ -11,6 +11,7 @@ set(RIDGE_SANITIZE "" CACHE STRING "Value for -fsanitize=; replaces jemalloc whe
 option(RIDGE_LTO "Optimise the program across files" OFF)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror)
+add_compile_options(-Wno-subobject-linkage)  # GCC takes files that are united for headers.
 if(RIDGE_SANITIZE)
   add_compile_options(-fsanitize=${RIDGE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${RIDGE_SANITIZE})
@@ -28,14 +29,16 @@ foreach(library libuv jemalloc libcurl liblz4 rocksdb libxxhash)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 
-# For the sanitizer builds, which are mostly made from nothing. The others are better served by
-# ccache, which passes over files that use such a header.
-function(ridge_precompile target)
-  if(RIDGE_SANITIZE)
-    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <functional> <map> <memory>
-                              <span> <absl/container/btree_map.h> <absl/container/flat_hash_map.h>
-                              <absl/status/statusor.h> <fmt/core.h> ${ARGN})
-  endif()
+# Where UNITY_BUILD is on, compiles each folder of `target` as one file, since headers take most of
+# the time. So names in anonymous namespaces must differ within a folder.
+function(ridge_unite_folders target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()
 
 # One library per folder. The remaining arguments are what it may depend on.
@@ -45,6 +48,7 @@ function(ridge_folder name)
   add_library(ridge_${name} STATIC ${sources})
   target_include_directories(ridge_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(ridge_${name} PUBLIC ${ARGN})
+  ridge_unite_folders(ridge_${name})
   set_target_properties(ridge_${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${RIDGE_LTO})
 endfunction()
 
@@ -56,9 +60,6 @@ ridge_folder(cluster ridge_protocol nlohmann_json::nlohmann_json absl::strings P
 ridge_folder(proxy ridge_cluster)
 ridge_folder(node ridge_cluster PkgConfig::liblz4 PkgConfig::rocksdb)
 ridge_folder(cli ridge_proxy ridge_node CLI11::CLI11)
-ridge_precompile(ridge_cluster)
-ridge_precompile(ridge_proxy)
-ridge_precompile(ridge_node)
 set_source_files_properties(base/version.cc PROPERTIES
                             COMPILE_DEFINITIONS RIDGE_VERSION="${PROJECT_VERSION}")
 

@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kKeysPerStep = 256;
 // Once a shard has caught up. Each slot with something due costs a seek, which many keys can share.
 constexpr Duration kLoadEvery{500};
-constexpr Duration kRetryAfter{10'000};
+constexpr Duration kReloadAfter{10'000};
 
 }  // namespace
 
@@ -101,7 +101,7 @@ void Expirer::Loaded(Shard& shard, StoreView view, const std::vector<DeadlineCur
   const Instant now = context_.loop.clock().Now();
   if (!due.ok()) {
     shard.NoteFailedRead(due.status());
-    next_load_[shard.copy()] = now + kRetryAfter;
+    next_load_[shard.copy()] = now + kReloadAfter;
   } else if (usable) {
     cache_.Grew(keyspace.Install(view, /*pinned=*/false, due->keys));
     if (std::max(due->keys.size(), asked.size()) < kKeysPerStep)

@@ -8,7 +8,7 @@
 namespace ridge {
 namespace {
 
-constexpr Duration kRetryAfter{5000};
+constexpr Duration kRescanAfter{5000};
 
 std::span<Follower> FollowersOf(Shard* shard) {
   Primary* primary = shard != nullptr ? shard->replica().primary() : nullptr;
@@ -71,7 +71,7 @@ void LogFeeder::Deliver(const Piece& piece) {
   }
   if (!piece.at_end.ok()) {
     Log(Severity::kError, "cannot read the log for learners: {}", MessageOf(piece.at_end.status()));
-    retry_at_ = context_.loop.clock().Now() + kRetryAfter;
+    retry_at_ = context_.loop.clock().Now() + kRescanAfter;
     // They start from files instead, once a cut has passed what cannot be read.
     for (const auto& [copy, after] : pass_) {
       if (const Shard* shard = roster_.Find(copy))

@@ -6,7 +6,7 @@
 namespace ridge {
 namespace {
 
-uint8_t Take(std::string_view& pattern) {
+uint8_t TakeByte(std::string_view& pattern) {
   const uint8_t byte = pattern.front();
   pattern.remove_prefix(1);
   return byte;
@@ -27,8 +27,9 @@ bool MatchClass(std::string_view& pattern, uint8_t byte) {
   bool found = false;
   while (!pattern.empty() && !Skip(pattern, ']')) {
     const bool escaped = SkipEscape(pattern);
-    const uint8_t from = Take(pattern);
-    const uint8_t to = !escaped && pattern.size() > 1 && Skip(pattern, '-') ? Take(pattern) : from;
+    const uint8_t from = TakeByte(pattern);
+    const uint8_t to =
+        !escaped && pattern.size() > 1 && Skip(pattern, '-') ? TakeByte(pattern) : from;
     found |= std::min(from, to) <= byte && byte <= std::max(from, to);
   }
   return found != negated;
@@ -39,7 +40,7 @@ bool MatchOne(std::string_view& pattern, uint8_t byte) {
   if (Skip(pattern, '?')) return true;
   if (Skip(pattern, '[')) return MatchClass(pattern, byte);
   SkipEscape(pattern);
-  return Take(pattern) == byte;
+  return TakeByte(pattern) == byte;
 }
 
 }  // namespace

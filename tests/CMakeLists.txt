@@ -4,17 +4,21 @@ include(Catch)
 
 # Test code need not be fast, and takes several times as long to compile at higher levels.
 add_compile_options(-O1)
+set(CMAKE_UNITY_BUILD ON)
 
 # Apart from the rest, so that the tests of cluster/ need no node.
-add_library(test_processes STATIC support/etcd_server.cc support/process.cc)
-target_link_libraries(test_processes PUBLIC ridge_base Catch2::Catch2)
+add_library(test_processes STATIC support/client.cc support/etcd_server.cc support/process.cc)
+target_link_libraries(test_processes PUBLIC ridge_protocol Catch2::Catch2 PkgConfig::hiredis)
+ridge_unite_folders(test_processes)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
-list(FILTER support_sources EXCLUDE REGEX "/(main|etcd_server|process)\\.cc$")
+list(FILTER support_sources EXCLUDE REGEX "/(main|client|etcd_server|process)\\.cc$")
 add_library(test_support STATIC ${support_sources})
-target_link_libraries(test_support PUBLIC test_processes ridge_proxy ridge_node PkgConfig::hiredis)
-
-ridge_precompile(test_support)
+target_link_libraries(test_support PUBLIC test_processes ridge_proxy ridge_node)
+ridge_unite_folders(test_support)
+# These use Catch2, which ridge_sim does not link.
+set_source_files_properties(support/backed_keyspace.cc support/test_store.cc
+                            PROPERTIES UNITY_GROUP keyspace)
 
 add_library(test_main OBJECT support/main.cc)
 target_link_libraries(test_main PUBLIC Catch2::Catch2)
@@ -24,7 +28,7 @@ function(ridge_tests name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*_test.cc)
   add_executable(${name}_test ${sources})
   target_link_libraries(${name}_test PRIVATE test_main ${ARGN})
-  ridge_precompile(${name}_test <catch2/catch.hpp>)
+  ridge_unite_folders(${name}_test)
   catch_discover_tests(${name}_test TEST_PREFIX "${name}: " PROPERTIES TIMEOUT 300)
 endfunction()
 
@@ -42,6 +46,7 @@ file(GLOB chaos_sources CONFIGURE_DEPENDS chaos/*.cc)
 list(FILTER chaos_sources EXCLUDE REGEX "(/main|_test)\\.cc$")
 add_library(chaos STATIC ${chaos_sources})
 target_link_libraries(chaos PUBLIC test_support)
+ridge_unite_folders(chaos)
 add_executable(ridge_sim chaos/main.cc)
 target_link_libraries(ridge_sim PRIVATE chaos)
 ridge_tests(chaos chaos)

@@ -59,16 +59,17 @@ void IncrByFloat(Call& call) {
   call.reply().Bulk(text);
 }
 
-constexpr ShardBinding kBindings[] = {
-    {"incr", Incr},
-    {"decr", Decr},
-    {"incrby", IncrBy},
-    {"decrby", DecrBy},
-    {"incrbyfloat", IncrByFloat},
-};
-
 }  // namespace
 
-std::span<const ShardBinding> CounterCommands() { return kBindings; }
+std::span<const ShardBinding> CounterCommands() {
+  static constexpr ShardBinding kBindings[] = {
+      {"incr", Incr},
+      {"decr", Decr},
+      {"incrby", IncrBy},
+      {"decrby", DecrBy},
+      {"incrbyfloat", IncrByFloat},
+  };
+  return kBindings;
+}
 
 }  // namespace ridge

@@ -84,20 +84,21 @@ void Persist(Call& call) {
   call.reply().Integer(RemoveDeadline(key));
 }
 
-constexpr ShardBinding kBindings[] = {
-    {"expire", Expire<kSecondsFromNow>},
-    {"pexpire", Expire<kMillisecondsFromNow>},
-    {"expireat", Expire<kUnixSeconds>},
-    {"pexpireat", Expire<kUnixMilliseconds>},
-    {"ttl", ReadDeadline<kSecondsFromNow>},
-    {"pttl", ReadDeadline<kMillisecondsFromNow>},
-    {"expiretime", ReadDeadline<kUnixSeconds>},
-    {"pexpiretime", ReadDeadline<kUnixMilliseconds>},
-    {"persist", Persist},
-};
-
 }  // namespace
 
-std::span<const ShardBinding> ExpiryCommands() { return kBindings; }
+std::span<const ShardBinding> ExpiryCommands() {
+  static constexpr ShardBinding kBindings[] = {
+      {"expire", Expire<kSecondsFromNow>},
+      {"pexpire", Expire<kMillisecondsFromNow>},
+      {"expireat", Expire<kUnixSeconds>},
+      {"pexpireat", Expire<kUnixMilliseconds>},
+      {"ttl", ReadDeadline<kSecondsFromNow>},
+      {"pttl", ReadDeadline<kMillisecondsFromNow>},
+      {"expiretime", ReadDeadline<kUnixSeconds>},
+      {"pexpiretime", ReadDeadline<kUnixMilliseconds>},
+      {"persist", Persist},
+  };
+  return kBindings;
+}
 
 }  // namespace ridge

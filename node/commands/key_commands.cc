@@ -26,15 +26,16 @@ void Exists(Call& call) {
 
 void Type(Call& call) { call.reply().Simple(TypeName(call.keys().Open(call.key()).type())); }
 
-constexpr ShardBinding kBindings[] = {
-    {"del", Del},
-    {"unlink", Del},
-    {"exists", Exists},
-    {"type", Type},
-};
-
 }  // namespace
 
-std::span<const ShardBinding> KeyCommands() { return kBindings; }
+std::span<const ShardBinding> KeyCommands() {
+  static constexpr ShardBinding kBindings[] = {
+      {"del", Del},
+      {"unlink", Del},
+      {"exists", Exists},
+      {"type", Type},
+  };
+  return kBindings;
+}
 
 }  // namespace ridge

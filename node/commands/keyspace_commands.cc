@@ -42,14 +42,15 @@ void Flush(Call& call) {
   call.reply().Ok();
 }
 
-constexpr ShardBinding kBindings[] = {
-    {"shard.scan", Scan},
-    {"shard.count", Count},
-    {"shard.flush", Flush},
-};
-
 }  // namespace
 
-std::span<const ShardBinding> KeyspaceCommands() { return kBindings; }
+std::span<const ShardBinding> KeyspaceCommands() {
+  static constexpr ShardBinding kBindings[] = {
+      {"shard.scan", Scan},
+      {"shard.count", Count},
+      {"shard.flush", Flush},
+  };
+  return kBindings;
+}
 
 }  // namespace ridge

@@ -71,15 +71,16 @@ void MSetEx(Call& call) {
   call.reply().Integer(StorePairs(call, call.spec().KeysIn(call.args()), options));
 }
 
-constexpr ShardBinding kBindings[] = {
-    {"mget", MGet},
-    {"mset", MSet},
-    {"msetnx", MSetNx},
-    {"msetex", MSetEx},
-};
-
 }  // namespace
 
-std::span<const ShardBinding> MultiStringCommands() { return kBindings; }
+std::span<const ShardBinding> MultiStringCommands() {
+  static constexpr ShardBinding kBindings[] = {
+      {"mget", MGet},
+      {"mset", MSet},
+      {"msetnx", MSetNx},
+      {"msetex", MSetEx},
+  };
+  return kBindings;
+}
 
 }  // namespace ridge

@@ -74,20 +74,21 @@ void DelIfEq(Call& call) {
   call.reply().Integer(1);
 }
 
-constexpr ShardBinding kBindings[] = {
-    {"get", Get},
-    {"set", Set},
-    {"setnx", SetNx},
-    {"setex", SetEx<kSecondsFromNow>},
-    {"psetex", SetEx<kMillisecondsFromNow>},
-    {"getset", GetSet},
-    {"getdel", GetDel},
-    {"getex", GetEx},
-    {"delifeq", DelIfEq},
-};
-
 }  // namespace
 
-std::span<const ShardBinding> StringCommands() { return kBindings; }
+std::span<const ShardBinding> StringCommands() {
+  static constexpr ShardBinding kBindings[] = {
+      {"get", Get},
+      {"set", Set},
+      {"setnx", SetNx},
+      {"setex", SetEx<kSecondsFromNow>},
+      {"psetex", SetEx<kMillisecondsFromNow>},
+      {"getset", GetSet},
+      {"getdel", GetDel},
+      {"getex", GetEx},
+      {"delifeq", DelIfEq},
+  };
+  return kBindings;
+}
 
 }  // namespace ridge

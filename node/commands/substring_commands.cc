@@ -61,13 +61,14 @@ void StrLen(Call& call) {
   if (RequireString(call, key)) call.reply().Integer(key.size());
 }
 
-constexpr ShardBinding kBindings[] = {
-    {"append", Append},   {"setrange", SetRange}, {"getrange", GetRange},
-    {"substr", GetRange}, {"strlen", StrLen},
-};
-
 }  // namespace
 
-std::span<const ShardBinding> SubstringCommands() { return kBindings; }
+std::span<const ShardBinding> SubstringCommands() {
+  static constexpr ShardBinding kBindings[] = {
+      {"append", Append},   {"setrange", SetRange}, {"getrange", GetRange},
+      {"substr", GetRange}, {"strlen", StrLen},
+  };
+  return kBindings;
+}
 
 }  // namespace ridge

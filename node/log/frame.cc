@@ -12,7 +12,7 @@ namespace {
 
 // Below this, a sync takes no longer for the extra bytes than compressing them would.
 constexpr size_t kCompressFrom = size_t{64} << 10;
-constexpr size_t kKeptBytes = size_t{4} << 20;
+constexpr size_t kKeptScratchBytes = size_t{4} << 20;
 
 }  // namespace
 
@@ -51,7 +51,7 @@ std::string_view FrameBuilder::Finish(SegmentId segment, uint64_t offset) {
 }
 
 void FrameBuilder::Clear() {
-  memory_.Clear(kKeptBytes);
+  memory_.Clear(kKeptScratchBytes);
   frame_ = {};
 }
 

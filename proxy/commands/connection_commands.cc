@@ -67,7 +67,7 @@ void DescribeServer(const RouterCall& call) {
   reply.Array(0);
 }
 
-void Hello(const RouterCall& call) {
+void Greet(const RouterCall& call) {
   if (call.args.size() == 1) return DescribeServer(call);
   ArgReader reader(call.args);
   const int64_t version = reader.Integer("ERR Protocol version is not an integer or out of range");
@@ -123,22 +123,23 @@ void ClientInfo(const RouterCall& call) {
       client.database, static_cast<int>(client.resp), client.library_name, client.library_version));
 }
 
-constexpr RouterBinding kBindings[] = {
-    {"ping", Ping},
-    {"echo", Echo},
-    {"select", Select},
-    {"quit", Quit},
-    {"reset", Reset},
-    {"hello", Hello},
-    {"client|id", ClientId},
-    {"client|setname", ClientSetname},
-    {"client|getname", ClientGetname},
-    {"client|setinfo", ClientSetinfo},
-    {"client|info", ClientInfo},
-};
-
 }  // namespace
 
-std::span<const RouterBinding> ConnectionCommands() { return kBindings; }
+std::span<const RouterBinding> ConnectionCommands() {
+  static constexpr RouterBinding kBindings[] = {
+      {"ping", Ping},
+      {"echo", Echo},
+      {"select", Select},
+      {"quit", Quit},
+      {"reset", Reset},
+      {"hello", Greet},
+      {"client|id", ClientId},
+      {"client|setname", ClientSetname},
+      {"client|getname", ClientGetname},
+      {"client|setinfo", ClientSetinfo},
+      {"client|info", ClientInfo},
+  };
+  return kBindings;
+}
 
 }  // namespace ridge

@@ -127,12 +127,13 @@ void Keys(FanOut& fan_out, const RouterCall& call) {
            {.count = kMaxStepKeys, .pattern = std::string(call.args[1]), .to_the_end = true});
 }
 
-constexpr RouterBinding kBindings[] = {
-    {"dbsize", Dbsize}, {"flushdb", Flush}, {"flushall", Flush}, {"scan", Scan}, {"keys", Keys},
-};
-
 }  // namespace
 
-std::span<const RouterBinding> DatabaseCommands() { return kBindings; }
+std::span<const RouterBinding> DatabaseCommands() {
+  static constexpr RouterBinding kBindings[] = {
+      {"dbsize", Dbsize}, {"flushdb", Flush}, {"flushall", Flush}, {"scan", Scan}, {"keys", Keys},
+  };
+  return kBindings;
+}
 
 }  // namespace ridge

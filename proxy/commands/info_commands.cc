@@ -168,10 +168,12 @@ void Time(const RouterCall& call) {
   call.reply().Bulk(std::to_string(now % 1000 * 1000));
 }
 
-constexpr RouterBinding kBindings[] = {{"info", Info}, {"config|get", ConfigGet}, {"time", Time}};
-
 }  // namespace
 
-std::span<const RouterBinding> InfoCommands() { return kBindings; }
+std::span<const RouterBinding> InfoCommands() {
+  static constexpr RouterBinding kBindings[] = {
+      {"info", Info}, {"config|get", ConfigGet}, {"time", Time}};
+  return kBindings;
+}
 
 }  // namespace ridge

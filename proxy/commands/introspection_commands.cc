@@ -184,21 +184,22 @@ void Help(const RouterCall& call) {
   }
 }
 
-constexpr RouterBinding kBindings[] = {
-    {"command", Describe<WriteInfo>},
-    {"command|info", Describe<WriteInfo>},
-    {"command|docs", Describe<WriteDocs>},
-    {"command|count", CommandCount},
-    {"command|list", CommandList},
-    {"command|getkeys", CommandGetkeys},
-    {"command|help", Help},
-    {"client|help", Help},
-    {"config|help", Help},
-    {"ridge|help", Help},
-};
-
 }  // namespace
 
-std::span<const RouterBinding> IntrospectionCommands() { return kBindings; }
+std::span<const RouterBinding> IntrospectionCommands() {
+  static constexpr RouterBinding kBindings[] = {
+      {"command", Describe<WriteInfo>},
+      {"command|info", Describe<WriteInfo>},
+      {"command|docs", Describe<WriteDocs>},
+      {"command|count", CommandCount},
+      {"command|list", CommandList},
+      {"command|getkeys", CommandGetkeys},
+      {"command|help", Help},
+      {"client|help", Help},
+      {"config|help", Help},
+      {"ridge|help", Help},
+  };
+  return kBindings;
+}
 
 }  // namespace ridge

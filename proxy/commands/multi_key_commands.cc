@@ -90,10 +90,10 @@ void SetIf(FanOut& fan_out, const RouterCall& call, const SetOptions& options) {
   division.Send(fan_out, "exists", call.args, 1);
   const int64_t wanted =
       options.condition == SetOptions::Condition::kNx ? 0 : std::ssize(division.part_of_key);
-  using Words = std::vector<std::string>;
+  using Strings = std::vector<std::string>;
   fan_out.Then([&fan_out, wanted, division = std::move(division),
-                args = Words(call.args.begin(), call.args.end()),
-                expiry = Words(options.expiry_words.begin(), options.expiry_words.end())](
+                args = Strings(call.args.begin(), call.args.end()),
+                expiry = Strings(options.expiry_words.begin(), options.expiry_words.end())](
                    FanOut::Replies& replies) {
     if (SumOf(replies) != wanted) return fan_out.reply().Integer(0);
     using Views = std::vector<std::string_view>;
@@ -110,13 +110,14 @@ void Msetex(FanOut& fan_out, const RouterCall& call) {
   SetIf(fan_out, call, ParseMsetex(call.spec, call.args, call.clock.WallTime()));
 }
 
-constexpr RouterBinding kBindings[] = {
-    {"mget", Mget},     {"mset", Mset},        {"msetnx", Msetnx},    {"msetex", Msetex},
-    {"del", CountKeys}, {"unlink", CountKeys}, {"exists", CountKeys},
-};
-
 }  // namespace
 
-std::span<const RouterBinding> MultiKeyCommands() { return kBindings; }
+std::span<const RouterBinding> MultiKeyCommands() {
+  static constexpr RouterBinding kBindings[] = {
+      {"mget", Mget},     {"mset", Mset},        {"msetnx", Msetnx},    {"msetex", Msetex},
+      {"del", CountKeys}, {"unlink", CountKeys}, {"exists", CountKeys},
+  };
+  return kBindings;
+}
 
 }  // namespace ridge

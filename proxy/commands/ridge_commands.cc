@@ -25,7 +25,7 @@ Json NamesOf(const ShardMap& map, std::span<const CopyConfig> copies) {
   return names;
 }
 
-Json Describe(const ShardMap& map, const ShardConfig& shard) {
+Json DescribeShard(const ShardMap& map, const ShardConfig& shard) {
   return {{"shard", shard.id},
           {"first_slot", shard.slots.first},
           {"last_slot", shard.slots.last},
@@ -36,7 +36,7 @@ Json Describe(const ShardMap& map, const ShardConfig& shard) {
 }
 
 Json StatusOf(const Survey& survey, const ShardConfig& shard) {
-  Json status = Describe(survey.map(), shard);
+  Json status = DescribeShard(survey.map(), shard);
   status["keys"] = nullptr;
   if (const CopyReport* primary = survey.Find(shard, shard.primary())) {
     int64_t keys = 0;
@@ -70,7 +70,7 @@ void Where(const RouterCall& call) {
   if (call.map == nullptr) return call.Fail(kLoading);
   const Slot slot = SlotOf(call.args[2]);
   Json where = {{"slot", slot}};
-  where.update(Describe(*call.map, call.map->ShardOf(slot)));
+  where.update(DescribeShard(*call.map, call.map->ShardOf(slot)));
   call.reply().Bulk(Print(where));
 }
 
@@ -114,11 +114,12 @@ void AcceptLoss(FanOut& fan_out, const RouterCall& call) {
   });
 }
 
-constexpr RouterBinding kBindings[] = {
-    {"ridge|accept-loss", AcceptLoss}, {"ridge|status", Status}, {"ridge|where", Where}};
-
 }  // namespace
 
-std::span<const RouterBinding> RidgeCommands() { return kBindings; }
+std::span<const RouterBinding> RidgeCommands() {
+  static constexpr RouterBinding kBindings[] = {
+      {"ridge|accept-loss", AcceptLoss}, {"ridge|status", Status}, {"ridge|where", Where}};
+  return kBindings;
+}
 
 }  // namespace ridge

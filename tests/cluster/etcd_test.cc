@@ -41,7 +41,7 @@ struct CannedPort : SilentPort {
 };
 
 // The message of a failure that is not worth repeating.
-std::string Refusal(const MapAccess& access) {
+std::string RefusalOf(const MapAccess& access) {
   const auto store = OpenMapStore(access, SystemFiles());
   const absl::Status status = store.ok() ? (*store)->ReadNewer(0).status() : store.status();
   CAPTURE(status.ToString());
@@ -80,21 +80,21 @@ TEST_CASE("an etcd URL is endpoints and a name, and no error repeats it") {
   for (const std::string rest :
        {"", "/x", "localhost:1", "localhost:1/", "localhost/x", "localhost:/x", "localhost:0/x",
         "localhost:65537/x", "localhost:1,/x", "::1:1/x", "localhost:1/x?password=s3cret"}) {
-    CHECK_THAT(Refusal({"etcd://" + rest}), Contains("etcd://host:port[,host:port]/name"));
+    CHECK_THAT(RefusalOf({"etcd://" + rest}), Contains("etcd://host:port[,host:port]/name"));
   }
-  CHECK_THAT(Refusal({"etcd://me:s3cret@localhost:1/x"}), Contains("--map-password-file"));
-  CHECK_THAT(Refusal({"http://me:s3cret@localhost:1/x"}), Contains("--map must be"));
+  CHECK_THAT(RefusalOf({"etcd://me:s3cret@localhost:1/x"}), Contains("--map-password-file"));
+  CHECK_THAT(RefusalOf({"http://me:s3cret@localhost:1/x"}), Contains("--map must be"));
 }
 
 TEST_CASE("access flags that cannot work are refused by name") {
   const std::string url = "etcds://localhost:1/x";
-  CHECK_THAT(Refusal({"file:///some/folder", "me"}), Contains("leave them out"));
-  CHECK_THAT(Refusal({url, "me"}), Contains("--map-password-file go together"));
-  CHECK_THAT(Refusal({url, "me:s3cret", "file"}), Contains("--map-user takes a name"));
-  CHECK_THAT(Refusal({url, "me", "s3cret"}), Contains("--map-password-file cannot be read"));
-  CHECK_THAT(Refusal({.url = url, .cert_file = "c"}), Contains("--map-key go together"));
-  CHECK_THAT(Refusal({.url = url, .ca_file = "missing"}), Contains("--map-ca: cannot open"));
-  CHECK_THAT(Refusal({.url = "etcd://localhost:1/x", .ca_file = "c"}), Contains("etcds://"));
+  CHECK_THAT(RefusalOf({"file:///some/folder", "me"}), Contains("leave them out"));
+  CHECK_THAT(RefusalOf({url, "me"}), Contains("--map-password-file go together"));
+  CHECK_THAT(RefusalOf({url, "me:s3cret", "file"}), Contains("--map-user takes a name"));
+  CHECK_THAT(RefusalOf({url, "me", "s3cret"}), Contains("--map-password-file cannot be read"));
+  CHECK_THAT(RefusalOf({.url = url, .cert_file = "c"}), Contains("--map-key go together"));
+  CHECK_THAT(RefusalOf({.url = url, .ca_file = "missing"}), Contains("--map-ca: cannot open"));
+  CHECK_THAT(RefusalOf({.url = "etcd://localhost:1/x", .ca_file = "c"}), Contains("etcds://"));
 }
 
 TEST_CASE("a password file is one line, however an editor saved it") {
@@ -107,7 +107,7 @@ TEST_CASE("a password file is one line, however an editor saved it") {
   for (const std::string& text :
        Words{"", "\n", "s3cret\nmore", std::string("\xff\xfes\0", 4), std::string(5000, 'x')}) {
     scratch.Put("password", text);
-    CHECK_THAT(Refusal(access), Contains("one line of UTF-8"));
+    CHECK_THAT(RefusalOf(access), Contains("one line of UTF-8"));
   }
 }
 
@@ -139,7 +139,8 @@ TEST_CASE("something that is not etcd is refused as such, and no redirect is fol
              ok + std::string(HttpPost::kMaxResponseBytes + 1, ' '),
              "HTTP/1.1 307 Moved\r\nLocation: http://" + elsewhere.endpoint() + "/\r\n\r\n"}) {
     const CannedPort port(answer);
-    CHECK_THAT(Refusal({"etcd://" + port.endpoint() + "/x"}), Contains("does not answer as etcd"));
+    CHECK_THAT(RefusalOf({"etcd://" + port.endpoint() + "/x"}),
+               Contains("does not answer as etcd"));
   }
 }
 
@@ -209,7 +210,7 @@ TEST_CASE("etcd's limits, and a key that holds something else, are told apart") 
   }
 
   Administer({etcd.url()}, "kv/put", {{"key", ToBase64("/ridge/x/map")}, {"value", "AAAA"}});
-  CHECK_THAT(Refusal({etcd.url("x")}), Contains("is not a map"));
+  CHECK_THAT(RefusalOf({etcd.url("x")}), Contains("is not a map"));
 
   map.nodes[0].name = Noise(90'000);
   absl::StatusOr<uint64_t> version = 0;
@@ -250,9 +251,9 @@ TEST_CASE("a store logs in when etcd asks, and again when its token lapses") {
   Follower follower(access);
   CHECK(follower.Reaches(map = WriteVersions(*store, 1, map)));
 
-  CHECK_THAT(Refusal({etcd.url()}), Contains("give --map-user"));
-  CHECK_THAT(Refusal({etcd.url(), "ridge", scratch / "wrong"}), Contains("user or password"));
-  CHECK_THAT(Refusal({etcd.url("x"), "ridge", scratch / "right"}), Contains("key /ridge/x/map"));
+  CHECK_THAT(RefusalOf({etcd.url()}), Contains("give --map-user"));
+  CHECK_THAT(RefusalOf({etcd.url(), "ridge", scratch / "wrong"}), Contains("user or password"));
+  CHECK_THAT(RefusalOf({etcd.url("x"), "ridge", scratch / "right"}), Contains("key /ridge/x/map"));
 
   // This ends the user's tokens, as their expiry does.
   Administer(root, "auth/user/changepw", {{"name", "ridge"}, {"password", kPassword}});
@@ -294,22 +295,22 @@ TEST_CASE("over TLS, each side must trust the other's certificate") {
   const ShardMap map = WriteVersions(*Open(as("client")), 2);
   CHECK(follower.Reaches(map));
 
-  CHECK_THAT(Refusal({etcd.url()}), Contains("not trusted") && Contains("--map-ca"));
-  CHECK_THAT(Refusal(as("client", "stranger.crt")), Contains("not trusted"));
-  CHECK_THAT(Refusal(as("client", "ca.key")), Contains("--map-ca must be"));
+  CHECK_THAT(RefusalOf({etcd.url()}), Contains("not trusted") && Contains("--map-ca"));
+  CHECK_THAT(RefusalOf(as("client", "stranger.crt")), Contains("not trusted"));
+  CHECK_THAT(RefusalOf(as("client", "ca.key")), Contains("--map-ca must be"));
   MapAccess access = as("client");
   access.url.replace(access.url.find("127.0.0.1"), 9, "localhost");
-  CHECK_THAT(Refusal(access), Contains("not trusted"));
+  CHECK_THAT(RefusalOf(access), Contains("not trusted"));
   access = as("client");
   access.key_file = files / "server.key";
-  CHECK_THAT(Refusal(access), Contains("must be a pair"));
-  CHECK_THAT(Refusal(as("stranger")), Contains("wants a client certificate"));
-  CHECK_THAT(Refusal({.url = etcd.url(), .ca_file = files / "ca.crt"}), Contains("--map-cert"));
+  CHECK_THAT(RefusalOf(access), Contains("must be a pair"));
+  CHECK_THAT(RefusalOf(as("stranger")), Contains("wants a client certificate"));
+  CHECK_THAT(RefusalOf({.url = etcd.url(), .ca_file = files / "ca.crt"}), Contains("--map-cert"));
   CHECK_THAT(ErrorOf(Open({"etcd://" + etcd.endpoint() + "/test"})->ReadNewer(0)),
              Contains("use etcds://"));
 
   RequireUsers(as("client"));
-  CHECK_THAT(Refusal(as("server")), Contains("common name"));
+  CHECK_THAT(RefusalOf(as("server")), Contains("common name"));
   files.Put("password", kPassword);
   access = as("client");
   access.user = "ridge";

@@ -16,9 +16,9 @@ namespace {
 using Indexes = std::vector<LogIndex>;
 
 constexpr uint64_t kSegmentFrames = 8;
-constexpr uint64_t kSegmentBytes = kSegmentFrames * kBlockBytes;
-constexpr LogOptions kSmall{kSegmentBytes, 4 * kSegmentBytes};
-constexpr CopyId kCopy{1}, kOther{2};
+constexpr uint64_t kScanSegmentBytes = kSegmentFrames * kBlockBytes;
+constexpr LogOptions kSmall{kScanSegmentBytes, 4 * kScanSegmentBytes};
+constexpr CopyId kScanned{1}, kOther{2};
 
 Indexes From(LogIndex first, LogIndex last) {
   Indexes indexes(last + 1 - first);
@@ -30,7 +30,7 @@ Indexes From(LogIndex first, LogIndex last) {
 struct LiveLog {
   explicit LiveLog(LogOptions chosen = kSmall) : options(chosen) {
     Must(log.Recover(/*is_new=*/true, [](CopyId, const Entry&) { return absl::OkStatus(); }));
-    for (const CopyId copy : {kCopy, kOther}) log.NoteCut(copy, 0);
+    for (const CopyId copy : {kScanned, kOther}) log.NoteCut(copy, 0);
   }
 
   static absl::Status Append(LogWriter& to, CopyId copy, LogIndex index, size_t bytes) {
@@ -63,7 +63,7 @@ struct LiveLog {
   }
 
   absl::StatusOr<bool> Step(LogIndex after, size_t max_bytes, Indexes& seen) {
-    return log.Scan({{kCopy, after}}, cursor, max_bytes, [&](CopyId, const Entry& entry) {
+    return log.Scan({{kScanned, after}}, cursor, max_bytes, [&](CopyId, const Entry& entry) {
       seen.push_back(entry.position.index);
       return absl::OkStatus();
     });
@@ -94,7 +94,7 @@ struct LiveLog {
 
 TEST_CASE_METHOD(LiveLog, "a scan gives the entries asked for in pieces, and later the new ones") {
   for (int i = 0; i < 10; ++i) {
-    Write(kCopy, 2);
+    Write(kScanned, 2);
     Write(kOther, 1);
   }
   Indexes seen;
@@ -102,33 +102,33 @@ TEST_CASE_METHOD(LiveLog, "a scan gives the entries asked for in pieces, and lat
   CHECK(seen == From(6, 8));
   CHECK(Rest(5, 250) == From(9, 20));
   CHECK(Rest().empty());
-  Write(kCopy, 11);
+  Write(kScanned, 11);
   CHECK(Rest() == From(21, 31));
 }
 
 TEST_CASE_METHOD(LiveLog, "a scan gives superseded entries, but none whose sync failed") {
-  Write(kCopy, 3);
-  last[kCopy] = 1;
-  Write(kCopy, 1);
+  Write(kScanned, 3);
+  last[kScanned] = 1;
+  Write(kScanned, 1);
   disk.FailSyncs([](const std::string& path) { return path.ends_with(".wal"); });
-  REQUIRE_FALSE(Append(writer, kCopy, 3, 100).ok());
+  REQUIRE_FALSE(Append(writer, kScanned, 3, 100).ok());
   CHECK(Rest() == Indexes{1, 2, 3, 2});
   disk.FailSyncs(nullptr);
-  Write(kCopy, 1);
+  Write(kScanned, 1);
   CHECK(Rest() == Indexes{3});
 }
 
 TEST_CASE_METHOD(LiveLog, "a scan stays with its open segment while another worker's go by") {
   LogWriter other(log);
-  Write(kCopy, 2);
+  Write(kScanned, 2);
   for (LogIndex index = 1; index <= 20; ++index) Must(Append(other, kOther, index, 100));
   CHECK(Rest() == From(1, 2));
-  Write(kCopy, 10);
+  Write(kScanned, 10);
   CHECK(Rest() == From(3, 12));
 }
 
 TEST_CASE_METHOD(LiveLog, "a scan reports damage, unless it need not read that segment") {
-  Write(kCopy, 20);
+  Write(kScanned, 20);
   disk.FlipByte(log.files().PathOf(OldestSegment()), 7 * kBlockBytes + 50);
   Indexes seen;
   const absl::Status status = Step(0, SIZE_MAX, seen).status();
@@ -141,7 +141,7 @@ TEST_CASE_METHOD(LiveLog, "a scan reports damage, unless it need not read that s
 TEST_CASE("a scan that finds little still stops after a few mebibytes") {
   LiveLog live({16 << 20, 64 << 20});
   live.Write(kOther, 9, 1 << 20);
-  live.Write(kCopy, 1);
+  live.Write(kScanned, 1);
   Indexes seen;
   CHECK_FALSE(Must(live.Step(0, SIZE_MAX, seen)));
   CHECK(seen.empty());
@@ -150,7 +150,7 @@ TEST_CASE("a scan that finds little still stops after a few mebibytes") {
 
 TEST_CASE("a scan passes over a segment whose file is reused while it reads") {
   LiveLog live({1 << 20, 4 << 20});
-  live.Write(kCopy, 11, 100'000);
+  live.Write(kScanned, 11, 100'000);
   Indexes seen;
   const auto visit = [&](CopyId, const Entry& entry) {
     if (seen.empty()) {
@@ -160,19 +160,19 @@ TEST_CASE("a scan passes over a segment whose file is reused while it reads") {
     seen.push_back(entry.position.index);
     return absl::OkStatus();
   };
-  CHECK(Must(live.log.Scan({{kCopy, 0}}, live.cursor, SIZE_MAX, visit)));
+  CHECK(Must(live.log.Scan({{kScanned, 0}}, live.cursor, SIZE_MAX, visit)));
   CHECK(seen == Indexes{1, 2, 11});
-  CHECK(live.log.LoggedAfter(kCopy) == 10);
+  CHECK(live.log.LoggedAfter(kScanned) == 10);
 }
 
 TEST_CASE("a thinned segment is scanned in pieces, from the start, and replays whole") {
   LiveLog live({1 << 20, 4 << 20});
-  live.Write(kCopy, 11, 100'000);
+  live.Write(kScanned, 11, 100'000);
   Indexes seen;
   Must(live.Step(0, 500'000, seen));
-  live.log.NoteCut(kCopy, 2);
+  live.log.NoteCut(kScanned, 2);
   Must(live.log.Thin(live.OldestSegment()));
-  CHECK(live.log.LoggedAfter(kCopy) == 2);
+  CHECK(live.log.LoggedAfter(kScanned) == 2);
   seen.clear();
   CHECK_FALSE(Must(live.Step(0, 1, seen)));
   CHECK(seen == From(3, 5));
@@ -195,50 +195,50 @@ TEST_CASE_METHOD(LiveLog, "what is logged starts at the first cut, and rises as 
   log.NoteCut(CopyId{3}, 40);
   log.NoteCut(CopyId{3}, 50);
   CHECK(log.LoggedAfter(CopyId{3}) == 40);
-  Write(kCopy, 20);
-  log.NoteCut(kCopy, 12);
+  Write(kScanned, 20);
+  log.NoteCut(kScanned, 12);
   Must(log.Reclaim());
-  CHECK(log.LoggedAfter(kCopy) == 8);
-  log.NoteReplaced(kCopy, 100);
+  CHECK(log.LoggedAfter(kScanned) == 8);
+  log.NoteReplaced(kScanned, 100);
   CHECK(Tidy() == 0);
-  CHECK(log.LoggedAfter(kCopy) == 100);
+  CHECK(log.LoggedAfter(kScanned) == 100);
   CHECK(Segments().size() == 1);
 }
 
 TEST_CASE_METHOD(LiveLog, "a forgotten copy keeps no segment, in this run or the next") {
-  Write(kCopy, 20);
+  Write(kScanned, 20);
   const auto image = disk.AfterPowerCut(Loss::kDropUnsynced, 0);
-  log.Forget(kCopy);
-  log.NoteCut(kCopy, 3);
+  log.Forget(kScanned);
+  log.NoteCut(kScanned, 3);
   Tidy();
   CHECK(Segments().size() == 1);
 
   NodeLog restarted(*image, "/log", 1, options);
-  restarted.Forget(kCopy);
+  restarted.Forget(kScanned);
   Must(restarted.Recover(false, [](CopyId, const Entry&) { return absl::OkStatus(); }));
   CHECK(Must(ReadRoll(*image, "/log")).empty());
 }
 
 TEST_CASE_METHOD(LiveLog, "retained segments outlast cuts, and go oldest first with no cut") {
-  log.Retain(kCopy, true);
-  Write(kCopy, 4 * kSegmentFrames + 1);
+  log.Retain(kScanned, true);
+  Write(kScanned, 4 * kSegmentFrames + 1);
   CutAll();
-  CHECK(log.LoggedAfter(kCopy) == 0);
-  CHECK(Rest() == From(1, last[kCopy]));
+  CHECK(log.LoggedAfter(kScanned) == 0);
+  CHECK(Rest() == From(1, last[kScanned]));
 
-  Write(kCopy, 3 * kSegmentFrames);
+  Write(kScanned, 3 * kSegmentFrames);
   CHECK(log.backlog() == 0);
   CHECK(Tidy() == 0);
-  CHECK(log.LoggedAfter(kCopy) == 3 * kSegmentFrames);
-  log.Retain(kCopy, false);
+  CHECK(log.LoggedAfter(kScanned) == 3 * kSegmentFrames);
+  log.Retain(kScanned, false);
   CHECK(Tidy() == 0);
-  CHECK(log.LoggedAfter(kCopy) == 4 * kSegmentFrames);
+  CHECK(log.LoggedAfter(kScanned) == 4 * kSegmentFrames);
 }
 
 TEST_CASE_METHOD(LiveLog, "nothing is retained or held on a disk that is short of room") {
-  log.Retain(kCopy, true);
-  const LogHold hold(log, kCopy);
-  Write(kCopy, 2 * kSegmentFrames + 1);
+  log.Retain(kScanned, true);
+  const LogHold hold(log, kScanned);
+  Write(kScanned, 2 * kSegmentFrames + 1);
   CutAll();
   REQUIRE_FALSE(hold.broken());
   disk.LeaveFree(kBlockBytes * 2);
@@ -249,16 +249,16 @@ TEST_CASE_METHOD(LiveLog, "nothing is retained or held on a disk that is short o
 }
 
 TEST_CASE_METHOD(LiveLog, "a hold keeps its entries past the budget, and no others") {
-  Write(kCopy, 3);
+  Write(kScanned, 3);
   CutAll();
-  std::optional<LogHold> hold(std::in_place, log, kCopy);
+  std::optional<LogHold> hold(std::in_place, log, kScanned);
   for (int round = 0; round < 40; ++round) {
-    Write(kCopy, 1);
+    Write(kScanned, 1);
     Write(kOther, kSegmentFrames - 1);
     Tidy();
     REQUIRE(log.backlog() == 0);
   }
-  CHECK(log.LoggedAfter(kCopy) == 3);
+  CHECK(log.LoggedAfter(kScanned) == 3);
   CHECK(log.LoggedAfter(kOther) > 200);
   CHECK(Rest() == From(4, 43));
   CHECK(hold->TakeScanned());
@@ -269,24 +269,24 @@ TEST_CASE_METHOD(LiveLog, "a hold keeps its entries past the budget, and no othe
 }
 
 TEST_CASE_METHOD(LiveLog, "a hold breaks at its bound, and leaves a younger one whole") {
-  const LogHold older(log, kCopy);
+  const LogHold older(log, kScanned);
   std::optional<LogHold> younger;
   while (!older.broken()) {
-    Write(kCopy, kSegmentFrames, 4000);
+    Write(kScanned, kSegmentFrames, 4000);
     Tidy();
-    if (last[kCopy] == 20 * kSegmentFrames) younger.emplace(log, kCopy);
+    if (last[kScanned] == 20 * kSegmentFrames) younger.emplace(log, kScanned);
     REQUIRE(Segments().size() <= 4 * (NodeLog::kHeldBudgets + 1) + 2);
   }
-  CHECK(last[kCopy] > 4 * NodeLog::kHeldBudgets * kSegmentFrames);
+  CHECK(last[kScanned] > 4 * NodeLog::kHeldBudgets * kSegmentFrames);
   CHECK_FALSE(younger->broken());
   CHECK(Segments().size() < 4 * NodeLog::kHeldBudgets);
 }
 
 TEST_CASE_METHOD(LiveLog, "a held segment that cannot be thinned does not block the log") {
-  const LogHold hold(log, kCopy);
-  Write(kCopy, 5 * kSegmentFrames + 1);
+  const LogHold hold(log, kScanned);
+  Write(kScanned, 5 * kSegmentFrames + 1);
   disk.FlipByte(log.files().PathOf(OldestSegment()), 50);
-  log.NoteCut(kCopy, last[kCopy]);
+  log.NoteCut(kScanned, last[kScanned]);
   CHECK(absl::IsDataLoss(log.Reclaim()));
   CHECK(hold.broken());
   Tidy();
@@ -295,18 +295,19 @@ TEST_CASE_METHOD(LiveLog, "a held segment that cannot be thinned does not block 
 
 TEST_CASE_METHOD(LiveLog, "a scan misses no held entry while other threads write and thin") {
   constexpr LogIndex kEntries = 150;
-  const LogHold hold(log, kCopy);
+  const LogHold hold(log, kScanned);
   std::atomic<LogIndex> synced = 0;
   std::atomic<int> failures = 0;
   std::jthread writing([&] {
     for (LogIndex index = 1; index <= kEntries; ++index) {
-      for (const CopyId copy : {kCopy, kOther}) failures += !Append(writer, copy, index, 100).ok();
+      for (const CopyId copy : {kScanned, kOther})
+        failures += !Append(writer, copy, index, 100).ok();
       synced = index;
     }
   });
   std::jthread cutting([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
-      for (const CopyId copy : {kCopy, kOther}) log.NoteCut(copy, synced);
+      for (const CopyId copy : {kScanned, kOther}) log.NoteCut(copy, synced);
       failures += !log.Reclaim().ok();
       std::this_thread::yield();
     }
@@ -331,7 +332,7 @@ TEST_CASE("a scan follows a writer on a real disk") {
   const std::jthread writing([&] {
     LogWriter writer(log);
     for (LogIndex index = 1; index <= kEntries; ++index) {
-      if (!LiveLog::Append(writer, kCopy, index, 5000).ok()) break;
+      if (!LiveLog::Append(writer, kScanned, index, 5000).ok()) break;
     }
     ended = true;
   });
@@ -339,7 +340,7 @@ TEST_CASE("a scan follows a writer on a real disk") {
   Indexes seen;
   for (bool done = false; !done; std::this_thread::yield()) {
     done = ended;
-    done &= Must(log.Scan({{kCopy, 0}}, cursor, SIZE_MAX, [&](CopyId, const Entry& entry) {
+    done &= Must(log.Scan({{kScanned, 0}}, cursor, SIZE_MAX, [&](CopyId, const Entry& entry) {
       seen.push_back(entry.position.index);
       return absl::OkStatus();
     }));
@@ -352,7 +353,7 @@ TEST_CASE_METHOD(LiveLog, "whatever happens between its steps, a scan skips noth
   std::optional<LogHold> hold;
   LogIndex reached = 0;
   for (int step = 0; step < 300; ++step) {
-    const CopyId copy = random() % 2 == 0 ? kCopy : kOther;
+    const CopyId copy = random() % 2 == 0 ? kScanned : kOther;
     const size_t action = random() % 16;
     if (action < 7) Write(copy, 1 + random() % 4);
     if (action == 7) log.NoteCut(copy, last[copy]);
@@ -363,11 +364,11 @@ TEST_CASE_METHOD(LiveLog, "whatever happens between its steps, a scan skips noth
       Must(log.Thin(std::stoull(Segments()[random() % Segments().size()])));
     }
     if (action < 12) continue;
-    reached = std::max(reached, log.LoggedAfter(kCopy));
+    reached = std::max(reached, log.LoggedAfter(kScanned));
     Indexes seen;
     const bool at_end = Must(Step(reached, random() % 500, seen));
     for (const LogIndex index : seen) REQUIRE(index == ++reached);
-    if (at_end) REQUIRE(reached == last[kCopy]);
+    if (at_end) REQUIRE(reached == last[kScanned]);
     if (hold) REQUIRE_FALSE(hold->broken());
   }
 }

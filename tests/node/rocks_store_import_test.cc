@@ -9,7 +9,7 @@ namespace {
 using Disks = std::vector<std::unique_ptr<FakeDisk>>;
 using Files = std::vector<CheckpointFile>;
 
-constexpr CopyId kCopy = StoreOnFakeDisk::kCopy;
+constexpr CopyId kImported = StoreOnFakeDisk::kCopy;
 constexpr uint64_t kPieceBytes = 8192;
 
 // Appends what the import lacks, or about `most` bytes of that.
@@ -27,7 +27,7 @@ absl::Status Fill(StoreImport& import, Store::Checkpoint& checkpoint, uint64_t m
 }
 
 absl::Status Stage(StoreFactory& stores, Store::Checkpoint& checkpoint) {
-  RIDGE_ASSIGN_OR_RETURN(const auto import, stores.Import(kCopy, checkpoint.files()));
+  RIDGE_ASSIGN_OR_RETURN(const auto import, stores.Import(kImported, checkpoint.files()));
   RIDGE_RETURN_IF_ERROR(Fill(*import, checkpoint));
   return import->Finish();
 }
@@ -40,12 +40,12 @@ struct TwoStores {
 
   std::unique_ptr<Store::Checkpoint> Checkpoint() { return Must(source.store->TakeCheckpoint()); }
   std::unique_ptr<StoreImport> Import(const Store::Checkpoint& checkpoint) {
-    return Must(target.stores->Import(kCopy, checkpoint.files()));
+    return Must(target.stores->Import(kImported, checkpoint.files()));
   }
 
   Rows Copied(Store::Checkpoint& checkpoint) {
     Must(Stage(*target.stores, checkpoint));
-    Must(target.stores->Adopt(kCopy));
+    Must(target.stores->Adopt(kImported));
     return Must(StoreOnFakeDisk::RowsOn(*target.disk.AfterPowerCut(Loss::kDropUnsynced, 0)));
   }
 
@@ -109,23 +109,23 @@ TEST_CASE_METHOD(TwoStores, "an adopted store can be changed, reopened and copie
   target.Open();
   source.store.reset();
   Must(Stage(*source.stores, *Must(target.store->TakeCheckpoint())));
-  Must(source.stores->Adopt(kCopy));
+  Must(source.stores->Adopt(kImported));
   CHECK(Must(StoreOnFakeDisk::RowsOn(source.disk)) == changed);
 }
 
 TEST_CASE_METHOD(TwoStores, "a store is imported, resumed, copied on and removed on a real disk") {
   const ScratchDirectory scratch;
   const auto stores = MakeRocksStores(scratch.path());
-  Must(stores->Open(kCopy, /*create=*/true));
+  Must(stores->Open(kImported, /*create=*/true));
   const auto checkpoint = Checkpoint();
-  Must(Fill(*Must(stores->Import(kCopy, checkpoint->files())), *checkpoint, kPieceBytes));
-  CHECK(Must(stores->Import(kCopy, checkpoint->files()))->staged().front() == kPieceBytes);
+  Must(Fill(*Must(stores->Import(kImported, checkpoint->files())), *checkpoint, kPieceBytes));
+  CHECK(Must(stores->Import(kImported, checkpoint->files()))->staged().front() == kPieceBytes);
   Must(Stage(*stores, *checkpoint));
-  Must(stores->Adopt(kCopy));
-  auto adopted = Must(stores->Open(kCopy, /*create=*/false));
+  Must(stores->Adopt(kImported));
+  auto adopted = Must(stores->Open(kImported, /*create=*/false));
   CHECK(Copied(*Must(adopted->TakeCheckpoint())) == rows);
   adopted.reset();
-  Must(stores->Remove(kCopy));
+  Must(stores->Remove(kImported));
   CHECK(Must(SystemFiles().List(scratch.path())).empty());
 }
 
@@ -158,8 +158,8 @@ TEST_CASE_METHOD(TwoStores, "a staged table is not taken for another of the same
 
   Files lookalike = first->files();
   lookalike.front().fingerprint = second->files().front().fingerprint;
-  CHECK(Must(target.stores->Import(kCopy, lookalike))->staged().front() == 0);
-  CHECK(absl::IsFailedPrecondition(target.stores->Adopt(kCopy)));
+  CHECK(Must(target.stores->Import(kImported, lookalike))->staged().front() == 0);
+  CHECK(absl::IsFailedPrecondition(target.stores->Adopt(kImported)));
   CHECK(Copied(*second) == changed);
 }
 
@@ -193,7 +193,7 @@ TEST_CASE_METHOD(TwoStores, "a list that is no store's is refused before anythin
   const std::string name =
       GENERATE("../7/1.sst", "IMPORT", "CURRENT", "SEAL-1-0/x", "SEAL-9-0", "");
   name.empty() ? files.pop_back() : files.push_back({name});
-  CHECK(absl::IsInvalidArgument(target.stores->Import(kCopy, files).status()));
+  CHECK(absl::IsInvalidArgument(target.stores->Import(kImported, files).status()));
   CHECK(Must(target.disk.List("/stores")).empty());
 }
 
@@ -209,14 +209,14 @@ TEST_CASE_METHOD(TwoStores, "an import that a crash cuts short is whole or canno
   int resumed = 0;
   for (const auto& crashed : CrashesDuring([&] { Must(Stage(*target.stores, *checkpoint)); })) {
     const auto hasty = crashed->AfterPowerCut(Loss::kNone, 0);
-    if (StoreOnFakeDisk::StoresOn(*hasty)->Adopt(kCopy).ok()) {
+    if (StoreOnFakeDisk::StoresOn(*hasty)->Adopt(kImported).ok()) {
       adopted.insert(Must(StoreOnFakeDisk::RowsOn(*hasty->AfterPowerCut(Loss::kDropUnsynced, 0))));
     }
     const auto stores = StoreOnFakeDisk::StoresOn(*crashed);
-    resumed += Must(stores->Import(kCopy, checkpoint->files()))->staged().front() > 0;
+    resumed += Must(stores->Import(kImported, checkpoint->files()))->staged().front() > 0;
     Must(Stage(*stores, *checkpoint));
     const auto finished = crashed->AfterPowerCut(Loss::kDropUnsynced, 0);
-    Must(StoreOnFakeDisk::StoresOn(*finished)->Adopt(kCopy));
+    Must(StoreOnFakeDisk::StoresOn(*finished)->Adopt(kImported));
     REQUIRE((Must(StoreOnFakeDisk::RowsOn(*finished)) == rows));
   }
   CHECK(resumed > 0);
@@ -227,10 +227,10 @@ TEST_CASE_METHOD(TwoStores, "an import that a crash cuts short is whole or canno
 TEST_CASE_METHOD(TwoStores, "a crash during an adoption leaves the old store, the new, or none") {
   GiveTargetAStore();
   Must(Stage(*target.stores, *Checkpoint()));
-  const Disks crashes = CrashesDuring([&] { Must(target.stores->Adopt(kCopy)); });
+  const Disks crashes = CrashesDuring([&] { Must(target.stores->Adopt(kImported)); });
   for (const auto& crashed : crashes) {
     const auto retried = crashed->AfterPowerCut(Loss::kNone, 0);
-    StoreOnFakeDisk::StoresOn(*retried)->Adopt(kCopy).IgnoreError();
+    StoreOnFakeDisk::StoresOn(*retried)->Adopt(kImported).IgnoreError();
     REQUIRE((Must(StoreOnFakeDisk::RowsOn(*retried)) == rows));
   }
   CHECK((Outcomes(crashes) == std::set<std::optional<Rows>>{std::nullopt, old_rows, rows}));
@@ -239,11 +239,11 @@ TEST_CASE_METHOD(TwoStores, "a crash during an adoption leaves the old store, th
 TEST_CASE_METHOD(TwoStores, "removing a copy takes its store and its import, or can be repeated") {
   GiveTargetAStore();
   Must(Stage(*target.stores, *Checkpoint()));
-  const Disks crashes = CrashesDuring([&] { Must(target.stores->Remove(kCopy)); });
+  const Disks crashes = CrashesDuring([&] { Must(target.stores->Remove(kImported)); });
   CHECK(Must(target.disk.AfterPowerCut(Loss::kDropUnsynced, 0)->List("/stores")).empty());
   CHECK((Outcomes(crashes) == std::set<std::optional<Rows>>{std::nullopt, old_rows}));
   for (const auto& crashed : crashes) {
-    Must(StoreOnFakeDisk::StoresOn(*crashed)->Remove(kCopy));
+    Must(StoreOnFakeDisk::StoresOn(*crashed)->Remove(kImported));
     REQUIRE(Must(crashed->List("/stores")).empty());
   }
 }

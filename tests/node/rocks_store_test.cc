@@ -17,12 +17,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr CopyId kCopy{7};
+constexpr CopyId kStored{7};
 
 struct OnDisk {
   absl::Status Reopen(bool create = false) {
     store.reset();
-    RIDGE_ASSIGN_OR_RETURN(store, stores->Open(kCopy, create));
+    RIDGE_ASSIGN_OR_RETURN(store, stores->Open(kStored, create));
     return absl::OkStatus();
   }
 
@@ -34,7 +34,7 @@ struct OnDisk {
 
   ScratchDirectory scratch;
   std::unique_ptr<StoreFactory> stores = MakeRocksStores(scratch.path());
-  std::unique_ptr<Store> store = Must(stores->Open(kCopy, true));
+  std::unique_ptr<Store> store = Must(stores->Open(kStored, true));
 };
 
 TEST_CASE_METHOD(OnDisk, "a missing store is an error unless it may be created") {

@@ -12,11 +12,11 @@
 namespace ridge {
 namespace {
 
-using Words = std::vector<std::string>;
+using Strings = std::vector<std::string>;
 using Outcome = RequestParser::Outcome;
 
 struct Parsed {
-  std::vector<Words> commands;
+  std::vector<Strings> commands;
   std::string error;
 
   bool operator==(const Parsed&) const = default;
@@ -51,7 +51,7 @@ Parsed Parse(std::string_view bytes) {
   return ParseInPieces(bytes, [&] { return bytes.size(); });
 }
 
-std::string Encode(const Words& words) {
+std::string Encode(const Strings& words) {
   std::string bytes = "*" + std::to_string(words.size()) + "\r\n";
   for (const std::string& word : words) {
     bytes += "$" + std::to_string(word.size()) + "\r\n" + word + "\r\n";
@@ -59,8 +59,8 @@ std::string Encode(const Words& words) {
   return bytes;
 }
 
-Words RandomWords(std::mt19937& random) {
-  Words words(random() % 12);
+Strings RandomWords(std::mt19937& random) {
+  Strings words(random() % 12);
   for (std::string& word : words) {
     word.resize(random() % (random() % 8 == 0 ? 300 : 12));
     for (char& byte : word) byte = "\r\n$*1a\0\xff"[random() % 8];
@@ -70,14 +70,14 @@ Words RandomWords(std::mt19937& random) {
 
 TEST_CASE("arrays, inline lines and empty requests mix in one pipeline") {
   CHECK(Parse("*2\r\n$3\r\nGET\r\n$0\r\n\r\nPING\r\n\r\n*0\r\n*-1\r\n a\tb \n*1\r\n$1").commands ==
-        std::vector<Words>{{"GET", ""}, {"PING"}, {}, {}, {}, {"a", "b"}});
+        std::vector<Strings>{{"GET", ""}, {"PING"}, {}, {}, {}, {"a", "b"}});
 }
 
 TEST_CASE("inline quotes group words and undo escapes") {
   const auto words_of = [](const std::string& line) { return Parse(line + "\n").commands.at(0); };
-  CHECK(words_of(R"("a b" '' x"y z"'w')") == Words{"a b", "", "xy zw"});
-  CHECK(words_of(R"("\x41\x4g\n\"\q")") == Words{"Ax4g\n\"q"});
-  CHECK(words_of(R"('a\'b\n' c\n)") == Words{"a'b\\n", "c\\n"});
+  CHECK(words_of(R"("a b" '' x"y z"'w')") == Strings{"a b", "", "xy zw"});
+  CHECK(words_of(R"("\x41\x4g\n\"\q")") == Strings{"Ax4g\n\"q"});
+  CHECK(words_of(R"('a\'b\n' c\n)") == Strings{"a'b\\n", "c\\n"});
 }
 
 TEST_CASE("a malformed request gets Redis' protocol error") {
@@ -116,7 +116,7 @@ TEST_CASE("declared lengths allocate nothing") {
 
 TEST_CASE("the memory of a large command is given back") {
   RequestParser parser;
-  const std::string bytes = GENERATE(Encode(Words(5000)), std::string(50'000, 'a') + "\n");
+  const std::string bytes = GENERATE(Encode(Strings(5000)), std::string(50'000, 'a') + "\n");
   REQUIRE(parser.Parse(bytes) == Outcome::kCommand);
   CHECK(parser.scratch_bytes() >= 50'000);
   parser.Trim(1000);
@@ -130,7 +130,7 @@ TEST_CASE("any chopping gives the commands that were sent") {
     std::string bytes;
     for (int command = 0; command < 4; ++command) {
       const bool is_inline = random() % 4 == 0;
-      sent.commands.push_back(is_inline ? Words{"SET", "a b"} : RandomWords(random));
+      sent.commands.push_back(is_inline ? Strings{"SET", "a b"} : RandomWords(random));
       bytes += is_inline ? "SET 'a b'\r\n" : Encode(sent.commands.back());
     }
     CAPTURE(round);
@@ -157,15 +157,15 @@ TEST_CASE("any chopping skips exactly the commands past the limit") {
     Parsed expected;
     std::string bytes;
     for (int command = 0; command < 5; ++command) {
-      const Words words = RandomWords(random);
+      const Strings words = RandomWords(random);
       if (words.empty()) continue;
       const bool fits = Encode(words).size() + words.size() * RequestParser::kWordBytes <= limit;
-      expected.commands.push_back(fits ? words : Words{"too large"});
+      expected.commands.push_back(fits ? words : Strings{"too large"});
       bytes += Encode(words);
     }
     const size_t longest = round % 10 == 0 ? 10'000 : 1 + round % 40;
     Parsed parsed = ParseInPieces(bytes, [&] { return 1 + random() % longest; }, limit);
-    std::erase(parsed.commands, Words());
+    std::erase(parsed.commands, Strings());
     CAPTURE(round);
     REQUIRE(parsed == expected);
   }

@@ -15,8 +15,8 @@ namespace {
 using Catch::StartsWith;
 
 // Far less than a real process may have, so that little data crowds it.
-constexpr size_t kMemoryBytes = size_t{4} << 20;
-constexpr size_t kLimitBytes = kMemoryBytes / 8;
+constexpr size_t kRouterMemoryBytes = size_t{4} << 20;
+constexpr size_t kLimitBytes = kRouterMemoryBytes / 8;
 constexpr Duration kTimeout{2000};
 
 std::string Text(size_t size) {
@@ -29,7 +29,7 @@ struct SmallCluster : SimCluster {
   explicit SmallCluster(uint64_t seed = 1)
       : SimCluster({.seed = seed,
                     .plan = {.expect = 2, .copies = 1, .shards = 2},
-                    .memory_bytes = kMemoryBytes,
+                    .memory_bytes = kRouterMemoryBytes,
                     .usual_delay = Duration(1),
                     .request_timeout = kTimeout}) {
     Must(Start());
@@ -189,14 +189,14 @@ TEST_CASE("a large command waits for the cache to shrink, until the request time
   MemoryBudget& memory = cluster.node(0).memory();
   SimClient& client = cluster.Connect();
   const std::string large = "ECHO " + Text(GENERATE(kLimitBytes / 4, kLimitBytes / 2));
-  memory.AddCached(2 * kMemoryBytes);
+  memory.AddCached(2 * kRouterMemoryBytes);
   client.SendAll({"ECHO before", large, "ECHO after", large});
   CHECK(client.Receive() == "before");
   CHECK_THAT(client.Receive(), StartsWith("-OOM memory for the command was not freed in time"));
   CHECK(client.Receive() == "after");
   cluster.scheduler().RunFor(kTimeout / 2);
   CHECK(client.arrived() == 0);
-  memory.AddCached(-2 * int64_t{kMemoryBytes});
+  memory.AddCached(-2 * int64_t{kRouterMemoryBytes});
   CHECK(client.Receive().size() == large.size() - 5);
 }
 

@@ -6,8 +6,6 @@
 namespace ridge {
 namespace {
 
-constexpr Duration kAWhile{300};
-
 TEST_CASE("no answer that depends on a write leaves before every copy has synced it") {
   const int slow_node = GENERATE(0, 1, 2);
   SimCluster cluster({.plan = kThreeCopies, .chops = false});

@@ -10,8 +10,6 @@ namespace {
 using Catch::Contains;
 using Catch::StartsWith;
 
-constexpr Duration kLongEnoughToCut{500};
-
 // A lone node with one key in each of two stores, and one more in its log alone.
 struct Stored {
   Stored() {

@@ -12,7 +12,7 @@ namespace {
 
 using Catch::StartsWith;
 
-constexpr Duration kAWhile{200};
+constexpr Duration kAMoment{200};
 
 TEST_CASE("through broken links and restarts, each command runs once and in its order") {
   const uint64_t seed = GENERATE(1U, 2U, 3U, 4U);
@@ -64,12 +64,12 @@ struct Remote {
   void LoseAnswersTo(const std::vector<std::string>& commands) {
     cluster.node(1).Hold(SimThread::kLoop, true);
     client->SendAll(commands);
-    cluster.scheduler().RunFor(kAWhile);
+    cluster.scheduler().RunFor(kAMoment);
     cluster.node(0).Hold(SimThread::kLoop, true);
     cluster.node(1).Hold(SimThread::kLoop, false);
-    cluster.scheduler().RunFor(kAWhile);
+    cluster.scheduler().RunFor(kAMoment);
     cluster.network().Break(0, 1);
-    cluster.scheduler().RunFor(kAWhile);
+    cluster.scheduler().RunFor(kAMoment);
   }
   void WakeRouter() { cluster.node(0).Hold(SimThread::kLoop, false); }
 
@@ -95,7 +95,7 @@ TEST_CASE_METHOD(Remote, "a write whose reply is forgotten is UNCERTAIN, and doe
   SimClient other(cluster, 1);
   for (int count = 0; count < 5; ++count) {
     other.Call(fmt::format("SET {} {}", cluster.KeyIn(1, 1), std::string(8000, 'x')));
-    cluster.scheduler().RunFor(kAWhile);
+    cluster.scheduler().RunFor(kAMoment);
   }
   WakeRouter();
   CHECK_THAT(client->Receive(), StartsWith("-UNCERTAIN"));
@@ -116,7 +116,7 @@ TEST_CASE_METHOD(Remote, "a read takes effect after the write before it, even if
   const std::string neighbour = "{" + key + "}neighbour";
   cluster.node(1).Hold(SimThread::kLog, true);
   client->SendAll({"INCR " + key, "GET " + neighbour});
-  cluster.scheduler().RunFor(kAWhile);
+  cluster.scheduler().RunFor(kAMoment);
   cluster.node(0).Hold(SimThread::kLoop, true);
   cluster.Crash(1, Loss::kNone);
   Must(cluster.Start());
@@ -140,17 +140,17 @@ TEST_CASE("a write that waits at an old primary does not run when that leads aga
 
   cluster.node(0).Hold(SimThread::kLoad, true);
   client.Send("INCR " + key);
-  cluster.scheduler().RunFor(kAWhile);
+  cluster.scheduler().RunFor(kAMoment);
   REQUIRE(client.arrived() == 0);
   Must(cluster.PassPrimariesOn());
   CHECK(client.Receive() == "2");
   for (int turn = 0; turn < 2; ++turn) {
-    cluster.scheduler().RunFor(kAWhile);
+    cluster.scheduler().RunFor(kAMoment);
     Must(cluster.PassPrimariesOn());
   }
   CHECK(client.Call("GET " + key) == "2");
   cluster.node(0).Hold(SimThread::kLoad, false);
-  cluster.scheduler().RunFor(kAWhile);
+  cluster.scheduler().RunFor(kAMoment);
   CHECK(client.Call("GET " + key) == "2");
 }
 
@@ -189,17 +189,17 @@ TEST_CASE("writes wait while their router cannot confirm a lot of replies") {
   const std::string value(10'000, 'x');
   stuck.Call("SET " + cluster.KeyIn(1, 1) + " 1");
   for (int count = 0; count < 5; ++count) client.Call("SET " + cluster.KeyIn(1) + " " + value);
-  cluster.scheduler().RunFor(kAWhile);
+  cluster.scheduler().RunFor(kAMoment);
   // One key is cold and cannot be loaded, and the other stays in memory since it cannot be cut.
   cluster.node(1).Hold(SimThread::kCut, true);
   client.Call("SET " + cluster.KeyIn(1) + " " + value);
   cluster.node(1).Hold(SimThread::kLoad, true);
   stuck.Send("INCR " + cluster.KeyIn(1, 1));
-  cluster.scheduler().RunFor(kAWhile);
+  cluster.scheduler().RunFor(kAMoment);
   REQUIRE(stuck.arrived() == 0);
 
   size_t sent = 0;
-  for (; sent == client.arrived(); cluster.scheduler().RunFor(kAWhile / 2)) {
+  for (; sent == client.arrived(); cluster.scheduler().RunFor(kAMoment / 2)) {
     REQUIRE(++sent * value.size() < kMemoryBytes / 16);
     client.Send("GETSET " + cluster.KeyIn(1) + " " + value);
   }

@@ -8,8 +8,6 @@
 namespace ridge {
 namespace {
 
-constexpr Duration kLongEnoughToCut{500};
-
 // A lone node that cuts whatever is written.
 struct Expiring {
   explicit Expiring(size_t max_cache_bytes = SIZE_MAX)

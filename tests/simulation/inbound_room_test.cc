@@ -8,7 +8,7 @@
 namespace ridge {
 namespace {
 
-constexpr size_t kMemoryBytes = size_t{4} << 20;
+constexpr size_t kNodeMemoryBytes = size_t{4} << 20;
 
 // Three nodes, and a value that is so large for them that they take one at a time.
 struct LargeEntries {
@@ -25,10 +25,10 @@ struct LargeEntries {
   SimCluster cluster{{.plan = kThreeCopies,
                       .segment_bytes = 256 * kBlockBytes,
                       .log_budget_bytes = uint64_t{64} << 20,
-                      .memory_bytes = kMemoryBytes}};
+                      .memory_bytes = kNodeMemoryBytes}};
   SimScheduler& scheduler = cluster.scheduler();
   std::deque<SimClient> clients;
-  const std::string value = std::string(kMemoryBytes / 16, 'v');
+  const std::string value = std::string(kNodeMemoryBytes / 16, 'v');
 };
 
 TEST_CASE_METHOD(LargeEntries, "nodes that send each other large entries do not block each other") {

@@ -9,7 +9,6 @@ namespace ridge {
 namespace {
 
 constexpr ClusterPlan kOneCopyOnEachOfThree{.expect = 3, .copies = 1, .shards = 3};
-constexpr Duration kAWhile{300};
 
 TEST_CASE("replies come in order though a later shard answers first") {
   SimCluster cluster({.plan = kOneCopyOnEachOfThree, .chops = false});

@@ -8,7 +8,7 @@ namespace {
 
 using Catch::StartsWith;
 
-constexpr Duration kTimeout{2000};
+constexpr Duration kOutageTimeout{2000};
 
 // Three nodes with one copy of one shard each, and a client of node 0.
 struct Unreplicated {
@@ -26,13 +26,13 @@ struct Unreplicated {
     CHECK(SimClient(cluster).Call("SET " + cluster.KeyIn(2) + " value") == "OK");
     CHECK(client->arrived() == 0);
     std::string reply = client->Receive();
-    CHECK(cluster.scheduler().Now() - sent >= kTimeout);
-    CHECK(cluster.scheduler().Now() - sent < kTimeout + Duration(200));
+    CHECK(cluster.scheduler().Now() - sent >= kOutageTimeout);
+    CHECK(cluster.scheduler().Now() - sent < kOutageTimeout + Duration(200));
     return reply;
   }
 
   SimCluster cluster{
-      {.plan = {.expect = 3, .copies = 1, .shards = 3}, .request_timeout = kTimeout}};
+      {.plan = {.expect = 3, .copies = 1, .shards = 3}, .request_timeout = kOutageTimeout}};
   std::optional<SimClient> client;
   std::string key;
 };
@@ -58,7 +58,7 @@ TEST_CASE_METHOD(Unreplicated, "a paused node leaves a write UNCERTAIN, and a re
   cluster.node(1).Hold(SimThread::kLoop, false);
   const std::string value = client->Call("GET " + key);
   CHECK((value == "1" || value == "2"));
-  cluster.scheduler().RunFor(kTimeout);
+  cluster.scheduler().RunFor(kOutageTimeout);
   CHECK(client->Call("GET " + key) == value);
 }
 
@@ -66,7 +66,7 @@ TEST_CASE_METHOD(Unreplicated, "a restart within the timeout is only a pause") {
   cluster.Crash(1, Loss::kTear);
   cluster.scheduler().RunFor(Duration(100));
   client->SendAll({"INCR " + key, "GET " + key, "INCR " + key});
-  cluster.scheduler().RunFor(kTimeout / 2);
+  cluster.scheduler().RunFor(kOutageTimeout / 2);
   Must(cluster.Start());
   CHECK(client->Receive(3) == WordsOf("2 2 3"));
 }

@@ -7,7 +7,7 @@ namespace ridge {
 namespace {
 
 constexpr uint64_t kSectorBytes = 512;
-constexpr uint64_t kPageBytes = kBlockBytes;
+constexpr uint64_t kDiskPageBytes = kBlockBytes;
 
 void Apply(const FakeInode::Names& change, FakeInode::Names& names) {
   for (const auto& [name, inode] : change) {
@@ -78,9 +78,9 @@ class Crash {
 std::string FileImage::Read(uint64_t offset, uint64_t size) const {
   std::string bytes(std::min(size, size_ - std::min(offset, size_)), '\0');
   for (uint64_t done = 0; done < bytes.size();) {
-    const uint64_t within = (offset + done) % kPageBytes;
-    const uint64_t count = std::min(kPageBytes - within, bytes.size() - done);
-    const auto& page = pages_[(offset + done) / kPageBytes];
+    const uint64_t within = (offset + done) % kDiskPageBytes;
+    const uint64_t count = std::min(kDiskPageBytes - within, bytes.size() - done);
+    const auto& page = pages_[(offset + done) / kDiskPageBytes];
     if (page && within < page->size()) page->copy(&bytes[done], count, within);
     done += count;
   }
@@ -90,12 +90,12 @@ std::string FileImage::Read(uint64_t offset, uint64_t size) const {
 void FileImage::Write(uint64_t offset, std::string_view bytes) {
   if (bytes.empty()) return;
   size_ = std::max(size_, offset + bytes.size());
-  pages_.resize((size_ + kPageBytes - 1) / kPageBytes);
+  pages_.resize((size_ + kDiskPageBytes - 1) / kDiskPageBytes);
   while (!bytes.empty()) {
-    auto& page = pages_[offset / kPageBytes];
-    const uint64_t within = offset % kPageBytes;
-    const uint64_t count = std::min(bytes.size(), kPageBytes - within);
-    std::string changed = page && count < kPageBytes ? *page : std::string();
+    auto& page = pages_[offset / kDiskPageBytes];
+    const uint64_t within = offset % kDiskPageBytes;
+    const uint64_t count = std::min(bytes.size(), kDiskPageBytes - within);
+    std::string changed = page && count < kDiskPageBytes ? *page : std::string();
     changed.resize(std::max(changed.size(), within));
     changed.replace(within, count, bytes.substr(0, count));
     page = std::make_shared<const std::string>(std::move(changed));

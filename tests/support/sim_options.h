@@ -39,5 +39,8 @@ struct SimOptions {
 };
 
 inline constexpr ClusterPlan kThreeCopies{.expect = 3, .copies = 3, .shards = 3};
+// Long enough for all that is not held up to happen.
+inline constexpr Duration kAWhile{300};
+inline constexpr Duration kLongEnoughToCut{500};
 
 }  // namespace ridge
