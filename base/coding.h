@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstring>
 #include <string_view>
+#include <type_traits>
 
 #include "base/buffer.h"
 
@@ -27,6 +28,13 @@ T LoadFixed(const char* in) {
   T value;
   std::memcpy(&value, in, sizeof value);
   return value;
+}
+
+// The result points into `value`.
+template <typename T>
+std::string_view BytesOf(const T& value) {
+  static_assert(std::has_unique_object_representations_v<T> || std::is_floating_point_v<T>);
+  return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
 inline char* PutVarint(char* out, uint64_t value) {

@@ -52,11 +52,11 @@ bool BatchRun::RunAll(std::string_view requests, const std::vector<Place>* place
     request.shard = request.copy->shard.get();
     const bool keyed = request.shard != nullptr && request.spec->keys.first == 1;
     request.key = keyed ? HashedKey(words[request.first_word + 1]) : HashedKey();
-    request.table =
-        keyed ? &request.shard->keyspace().database(request.header.database).table() : nullptr;
+    request.table = keyed ? &request.shard->keyspace().TableFor(request.header.database) : nullptr;
     return true;
   };
   pinned_bytes_ = 0;
+  context_.attempt.set_max_effect_bytes(std::min(kMaxReplyBytes, reply_memory_.max_bytes()));
   max_kept_bytes_ = context_.worker.transit_share();
   ++context_.run;
   reply_memory_.BeginPass(link_, /*first=*/places == nullptr);
@@ -145,9 +145,15 @@ Detour BatchRun::Execute(const Request& request, Args args) {
                 loaded_ != nullptr ? loaded_->PageFor(shard, request.place.position) : nullptr);
   if (loaded_ != nullptr) attempt.MarkRetry();
   Call call(*request.spec, args, attempt, ReplyWriter(answers, request.header.resp()),
-            reply_memory_);
-  const ShardHandler handler = FindShardHandler(request.header.command);
-  handler != nullptr ? handler(call) : call.Fail("ERR the command does not run on a shard");
+            reply_memory_, header_.router + request.header.id);
+  call.Run();
+  if (call.must_retry() && !attempt.doomed()) [[unlikely]] {
+    answers.Truncate(start);
+    if (!context_.intake.Takes(shard, /*growth=*/0)) return Unfinished(request, Detour::kRefuse);
+    context_.intake.Took(attempt.Keep());
+    shard.NoteEffects();
+    return Detour::kRefuse;
+  }
 
   Keyspace& keyspace = shard.keyspace();
   const bool writes = request.spec->Has(kWrite);

@@ -61,8 +61,7 @@ void BatchRun::TakeDetour(const Request& request, Args args, Detour detour, bool
   Attempt& attempt = context_.attempt;
   attempt.Begin(request.shard->keyspace(), request.header.database, context_.wall_time);
   if (loaded_ != nullptr) attempt.MarkRetry();
-  const KeyPositions keys = request.spec->KeysIn(args);
-  for (size_t at = keys.first; at < keys.end; at += keys.step) attempt.Open(args[at]);
+  request.spec->KeysIn(args).ForEach([&](size_t at) { attempt.Open(args[at]); });
   Want(request, attempt.Undo());
 }
 

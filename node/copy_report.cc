@@ -37,7 +37,7 @@ CopyReport ReportOn(Shard& shard, const ShardMap& map, const Intake& intake) {
                     .committed = shard.committed(),
                     .cut = shard.cut_index()};
   for (int database = 0; database < kDatabases; ++database) {
-    const KeyCount count = shard.keyspace().Count(database);
+    const KeyCount count = shard.keyspace().Count(shard.keyspace().DatabaseFor(database));
     if (count.keys > 0) report.databases.push_back({database, count.keys, count.with_deadline});
   }
   return report;

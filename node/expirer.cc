@@ -49,7 +49,7 @@ bool Expirer::ReclaimSome(Shard& shard) {
   const UnixMs now = NowIn(shard);
   size_t reclaimed = 0;
   for (int database = 0; database < kDatabases && reclaimed < kKeysPerStep; ++database) {
-    if (!shard.keyspace().HasExpired(database, now)) continue;
+    if (!shard.keyspace().HasExpired(shard.keyspace().DatabaseFor(database), now)) continue;
     Attempt attempt;
     attempt.Begin(shard.keyspace(), database, now);
     reclaimed += attempt.ReclaimExpired(kKeysPerStep - reclaimed);

@@ -42,6 +42,11 @@ class ArgReader {
     return true;
   }
 
+  // The same, if at least `values` words follow it.
+  bool Accept(std::string_view option, size_t values) {
+    return rest_.size() > values && Accept(option);
+  }
+
   // A missing word is a syntax error.
   std::string_view Word() {
     if (done()) {
@@ -55,6 +60,24 @@ class ArgReader {
 
   int64_t Integer(std::string_view error = kNotAnInteger) {
     const std::optional<int64_t> value = ParseInteger(Word());
+    if (!value) Fail(error);
+    return value.value_or(0);
+  }
+
+  // Gives `range_error` for an integer outside [least, most].
+  int64_t IntegerIn(int64_t least, int64_t most, std::string_view range_error,
+                    std::string_view error = kNotAnInteger) {
+    const int64_t value = Integer(error);
+    if (value < least || value > most) Fail(range_error);
+    return value;
+  }
+  // `error` is for whatever else the word is.
+  int64_t AtLeast(int64_t least, std::string_view error) {
+    return IntegerIn(least, INT64_MAX, error, error);
+  }
+
+  double Double(std::string_view error = kNotAFloat) {
+    const std::optional<double> value = ParseDouble(Word());
     if (!value) Fail(error);
     return value.value_or(0);
   }

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
 
 #include "protocol/command_rows.h"
-#include "protocol/numbers.h"
 #include "protocol/text.h"
 
 namespace ridge {
@@ -41,22 +39,6 @@ constexpr auto kIndex = [] {
 }  // namespace
 
 CommandId CommandSpec::id() const { return this - kRows; }
-
-KeyPositions CommandSpec::KeysIn(Args args) const {
-  if (keys.first == 0) return {};
-  const size_t first = static_cast<uint8_t>(keys.first);
-  const size_t step = static_cast<uint8_t>(keys.step);
-  if (keys.count_at != 0) {
-    const std::optional<int64_t> count = ParseInteger(args[keys.count_at]);
-    const auto room = static_cast<int64_t>((args.size() - first) / step);
-    if (!count || *count < 1 || *count > room) return {};
-    return {first, first + *count * step, step};
-  }
-  if (keys.last > 0) return {first, static_cast<size_t>(keys.last + 1), step};
-  const size_t end = args.size() + keys.last + 1;
-  if ((end - first) % step != 0) return {};
-  return {first, end, step};
-}
 
 std::span<const CommandSpec> CommandTable() { return kRows; }
 

@@ -30,20 +30,37 @@ enum class Route : uint8_t {
   kCluster,  // The router asks many shards or nodes, and joins the answers.
 };
 
-// The keys are args[first], args[first + step], ... below args[end].
+// The keys are args[first], args[first + step], ... below args[end], and perhaps one more.
 struct KeyPositions {
   size_t first = 0;
   size_t end = 0;
   size_t step = 1;
+  size_t destination = 0;  // Where a result is stored, if not 0.
 
-  size_t count() const { return (end - first + step - 1) / step; }
+  size_t count() const { return (end - first + step - 1) / step + (destination != 0 ? 1 : 0); }
+  // In the order of the words.
+  template <typename Visit>
+  void ForEach(Visit visit) const {
+    if (destination != 0 && destination < first) visit(destination);
+    for (size_t at = first; at < end; at += step) visit(at);
+    if (destination > first) visit(destination);
+  }
 };
 
 struct KeySpec {
+  // How keys are found that do not stand in fixed places.
+  enum class Search : uint8_t {
+    kNone,
+    kCounted,  // The word before `first` holds their number. Any word before that is a destination.
+    kStreams,  // They follow STREAMS, each with an ID after them all.
+    kSortStore,  // Besides `first`, the options may name a destination.
+    kGeoStore,
+  };
+
   int8_t first = 0;  // 0: no keys.
   int8_t last = 0;   // Negative: counted from the end.
   int8_t step = 0;
-  int8_t count_at = 0;  // If not 0, this argument holds the number of keys, and `last` is unused.
+  Search search = Search::kNone;
 };
 
 struct CommandSpec {
@@ -52,7 +69,7 @@ struct CommandSpec {
   uint16_t flags;
   Route route;
   KeySpec keys;
-  std::string_view group;  // As in COMMAND DOCS: "string", "generic", "connection", "server".
+  std::string_view group;  // As in COMMAND DOCS: "string", "sorted-set", "generic" and so on.
   std::string_view summary;
 
   CommandId id() const;

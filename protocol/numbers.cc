@@ -1,5 +1,6 @@
 #include "protocol/numbers.h"
 
+#include <algorithm>
 #include <array>
 #include <cctype>
 #include <cerrno>
@@ -16,18 +17,55 @@ namespace {
 constexpr size_t kFloatBytes = size_t{5} << 10;
 constexpr int kDecimals = 17;
 
-}  // namespace
-
-std::optional<long double> ParseLongDouble(std::string_view text) {
+template <typename Float>
+std::optional<Float> ParseWith(Float (*convert)(const char*, char**), std::string_view text) {
   if (text.empty() || text.size() >= kFloatBytes) return std::nullopt;
   if (std::isspace(static_cast<unsigned char>(text[0])) != 0) return std::nullopt;
   const std::string terminated(text);
   char* end = nullptr;
   errno = 0;
-  const long double value = std::strtold(terminated.c_str(), &end);
+  const Float value = convert(terminated.c_str(), &end);
   if (end != terminated.c_str() + terminated.size() || std::isnan(value)) return std::nullopt;
   if (errno == ERANGE && (value == 0 || std::isinf(value))) return std::nullopt;
   return value;
+}
+
+}  // namespace
+
+std::optional<long double> ParseLongDouble(std::string_view text) {
+  return ParseWith(std::strtold, text);
+}
+
+std::optional<double> ParseDouble(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error == std::errc() && end == text.end() && !std::isnan(value)) return value;
+  return ParseWith(std::strtod, text);
+}
+
+DoubleText::DoubleText(double value) {
+  char* const start = text_.data();
+  char* const limit = start + text_.size();
+  constexpr double kLargestWhole = 0x1p62;
+  if (value != 0 && std::abs(value) <= kLargestWhole && value == std::trunc(value)) {
+    size_ = std::to_chars(start, limit, static_cast<int64_t>(value)).ptr - start;
+    return;
+  }
+  size_ = std::to_chars(start, limit, value, std::chars_format::scientific).ptr - start;
+  const size_t mark = view().find('e');
+  if (mark == std::string_view::npos) return;
+  int exponent = 0;
+  std::from_chars(start + mark + (start[mark + 1] == '+' ? 2 : 1), start + size_, exponent);
+  const int digits = std::count_if(start, start + mark, [](char c) { return c >= '0'; });
+  const int zeros = exponent + 1 - digits;  // After the digits; if negative, decimals.
+  if (zeros >= 0 && zeros < 8) {
+    char* end = std::remove(start, start + mark, '.');
+    size_ = std::fill_n(end, zeros, '0') - start;
+  } else if (zeros < 0 && (zeros > -7 || std::abs(exponent) < 4)) {
+    size_ = std::to_chars(start, limit, value, std::chars_format::fixed).ptr - start;
+  } else {
+    size_ = std::to_chars(start + mark + 2, limit, std::abs(exponent)).ptr - start;
+  }
 }
 
 std::string FormatLongDouble(long double value) {

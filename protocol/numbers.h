@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -43,6 +44,20 @@ inline std::optional<int64_t> CheckedMultiply(int64_t a, int64_t b) {
 // Accepts what strtold does, hexadecimal and "inf" included, but no NaN, no space and nothing that
 // overflows or rounds to zero.
 std::optional<long double> ParseLongDouble(std::string_view text);
+
+// The same for a double.
+std::optional<double> ParseDouble(std::string_view text);
+
+// The shortest text that reads back as the same double, laid out as Redis does.
+class DoubleText {
+ public:
+  explicit DoubleText(double value);
+  std::string_view view() const { return {text_.data(), size_}; }
+
+ private:
+  std::array<char, 32> text_;
+  size_t size_;
+};
 
 // A finite value with up to 17 decimals, and no exponent or trailing zero.
 std::string FormatLongDouble(long double value);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "protocol/numbers.h"
+
 namespace ridge {
 namespace {
 
@@ -18,6 +20,17 @@ void AppendLine(Buffer& out, char kind, std::string_view text) {
 void ReplyWriter::Simple(std::string_view text) { AppendLine(out_, '+', text); }
 
 void ReplyWriter::Error(std::string_view text) { AppendLine(out_, '-', text); }
+
+void ReplyWriter::Double(double value) {
+  const DoubleText text(value);
+  resp_ == Resp::kV3 ? AppendLine(out_, ',', text.view()) : Bulk(text.view());
+}
+
+void ReplyWriter::InsertArray(size_t position, size_t size) {
+  const size_t end = out_.size();
+  Array(size);
+  std::rotate(out_.data() + position, out_.data() + end, out_.data() + out_.size());
+}
 
 void ReplyWriter::Text(std::string_view text) {
   if (resp_ == Resp::kV2) return Bulk(text);

@@ -29,6 +29,9 @@ class ReplyWriter {
     return at;
   }
   void Null() { out_.Append(resp_ == Resp::kV3 ? "_\r\n" : "$-1\r\n"); }
+  void NullArray() { out_.Append(resp_ == Resp::kV3 ? "_\r\n" : "*-1\r\n"); }
+  // A bulk string in RESP2.
+  void Double(double value);
   // Text for people: a verbatim string in RESP3.
   void Text(std::string_view text);
 
@@ -36,6 +39,18 @@ class ReplyWriter {
   void Array(size_t size) { Header('*', size); }
   void Set(size_t size) { Header(resp_ == Resp::kV3 ? '~' : '*', size); }
   void Map(size_t pairs) { resp_ == Resp::kV3 ? Header('%', pairs) : Header('*', 2 * pairs); }
+
+  // An array of pairs, which is flat in RESP2. Each pair starts with Pair.
+  void Pairs(size_t pairs) { Array(resp_ == Resp::kV3 ? pairs : 2 * pairs); }
+  void Pair() {
+    if (resp_ == Resp::kV3) Array(2);
+  }
+
+  Resp resp() const { return resp_; }
+  // For an array whose size is known only after its elements: where it starts, and its header.
+  size_t position() const { return out_.size(); }
+  void InsertArray(size_t position, size_t size);
+  void Truncate(size_t position) { out_.Truncate(position); }
 
   // Bytes that are RESP already.
   void Raw(std::string_view encoded) { out_.Append(encoded); }

@@ -25,21 +25,28 @@ Dispatcher::Result Dispatcher::RouteByKeys(const CommandSpec& spec, Args args) {
   Slot slot = 0;
   bool several_slots = false;
   bool several_shards = false;
-  const KeyPositions keys = spec.KeysIn(args);
-  for (size_t at = keys.first; at < keys.end; at += keys.step) {
-    if (args[at].size() > kMaxKeyBytes) [[unlikely]] {
-      Fail(fmt::format("ERR key exceeds the limit of {} bytes", kMaxKeyBytes));
-      return Result::kStarted;
-    }
-    const Slot its = SlotOf(args[at]);
-    if (at == keys.first) {
+  bool first = true;
+  bool too_long = false;
+  spec.KeysIn(args).ForEach([&](size_t at) {
+    too_long |= args[at].size() > kMaxKeyBytes;
+    const Slot its = SlotOf(args[at].substr(0, kMaxKeyBytes));
+    if (std::exchange(first, false)) {
       slot = its;
     } else if (its != slot) {
       several_slots = true;
       several_shards |= shards_.ShardNumberOf(its) != shards_.ShardNumberOf(slot);
     }
+  });
+  if (too_long) [[unlikely]] {
+    Fail(fmt::format("ERR key exceeds the limit of {} bytes", kMaxKeyBytes));
+    return Result::kStarted;
   }
-  if (several_shards) return StartFanOut(spec, args);
+  if (several_shards) {
+    if (FindRouterBinding(spec.id()).fan_out != nullptr) return StartFanOut(spec, args);
+    Fail(fmt::format("ERR the keys of '{}' lie in different shards; give them the same {{tag}}",
+                     spec.name));
+    return Result::kStarted;
+  }
   if (several_slots && replies_.awaited() > 0) return Result::kNotYet;
   shards_.Send(HeaderFor(spec, slot, connection_.database, connection_.resp, flags_), args, sink_,
                replies_.Expect());

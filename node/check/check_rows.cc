@@ -93,7 +93,7 @@ class RowCheck {
   absl::StatusOr<bool> TakePage(rows::KeyParts& row, std::string_view value) {
     const uint64_t generation = be64toh(row.rest.Fixed<uint64_t>());
     const uint64_t number = be32toh(row.rest.Fixed<uint32_t>());
-    if (!row.rest.ok() || !row.rest.empty() || !rows::ReadPageValue(value)) return false;
+    if (!row.rest.ok() || !row.rest.empty() || !rows::ReadValue(value)) return false;
     RIDGE_RETURN_IF_ERROR(
         pages_.Add(row.slot, row.database, generation, number * kPageBytes + value.size()));
     return true;
@@ -135,7 +135,7 @@ class RowCheck {
                         Quoted(key), row.database);
         }
         return LongString::In(value->bytes).size <= kMaxValueBytes;
-      case ValueType::kNone:
+      default:
         break;
     }
     return false;

@@ -1,15 +1,60 @@
 #include "node/commands/call.h"
 
+#include "base/hash.h"
 #include "protocol/errors.h"
 
 namespace ridge {
 
+namespace {
+
+std::string ReplyTooLarge(size_t bytes, size_t limit) {
+  return bytes > kMaxReplyBytes ? std::string(kReplyTooLarge) : TooLargeForMemory("reply", limit);
+}
+
+}  // namespace
+
+void Call::Run() {
+  const ShardHandler handler = FindShardHandler(spec_.id());
+  handler != nullptr ? handler(*this) : Fail("ERR the command does not run on a shard");
+  if (keys_.doomed() || !refusal_.empty() || reply_bytes() > limits_.router.small) [[unlikely]] {
+    Settle();
+  }
+}
+
+void Call::Settle() {
+  if (keys_.too_large()) {
+    Refuse(TooLargeForMemory("change that the command makes", keys_.max_effect_bytes()));
+  } else if (keys_.doomed()) {
+    return;
+  } else if (refusal_.empty() && !asked_for_reply_ && !spec_.Has(kInternal) && CheckReply()) {
+    limits_.AdmitReply(reply_bytes());
+  }
+  if (refusal_.empty()) return;
+  keys_.Undo();
+  reply_.Truncate(reply_start_);
+  Fail(refusal_);
+}
+
+uint64_t Call::Random(uint64_t bound) { return Hash(BytesOf(++draws_), seed_) % bound; }
+
 bool Call::MayReply(size_t bytes) {
   if (bytes <= limits_.router.small) return true;
-  const size_t limit = std::min(limits_.router.largest, limits_.max_bytes());
-  if (bytes <= limit) return limits_.AdmitReply(bytes);
-  Fail(bytes > kMaxReplyBytes ? kReplyTooLarge : TooLargeForMemory("reply", limit));
+  asked_for_reply_ = true;
+  if (bytes <= max_reply_bytes()) return limits_.AdmitReply(bytes);
+  Refuse(ReplyTooLarge(bytes, max_reply_bytes()));
   return false;
+}
+
+bool Call::CheckReply() {
+  if (reply_bytes() > max_reply_bytes()) Refuse(ReplyTooLarge(reply_bytes(), max_reply_bytes()));
+  return refusal_.empty();
+}
+
+bool Call::Hold(size_t bytes) {
+  constexpr size_t kBytesPerElement = 64;
+  held_ += kBytesPerElement + bytes;
+  if (held_ > max_reply_bytes()) Refuse(TooLargeForMemory("result", max_reply_bytes()));
+  return refusal_.empty();
 }
 
 bool Call::MayStore(size_t bytes) {

@@ -20,7 +20,7 @@ void Add(Call& call, int64_t delta) {
   const std::optional<int64_t> before = counter.exists() ? ParseInteger(counter.short_bytes()) : 0;
   if (!before) return call.Fail(kNotAnInteger);
   const std::optional<int64_t> after = CheckedAdd(*before, delta);
-  if (!after) return call.Fail("ERR increment or decrement would overflow");
+  if (!after) return call.Fail(kOverflow);
   std::array<char, kMaxIntegerBytes> digits;
   const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), *after).ptr;
   counter.SetString({digits.data(), end}, counter.deadline());

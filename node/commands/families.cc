@@ -9,9 +9,18 @@ namespace {
 
 [[gnu::cold]] std::vector<ShardHandler> HandlersById() {
   std::vector<ShardHandler> handlers(CommandTable().size());
-  for (const auto family :
-       {StringCommands(), SubstringCommands(), MultiStringCommands(), CounterCommands(),
-        ExpiryCommands(), KeyCommands(), KeyspaceCommands()}) {
+  const std::initializer_list<std::span<const ShardBinding>> families = {
+      // clang-format off
+      StringCommands(),
+      SubstringCommands(),
+      MultiStringCommands(),
+      CounterCommands(),
+      ExpiryCommands(),
+      KeyCommands(),
+      KeyspaceCommands(),
+      // clang-format on
+  };
+  for (const auto family : families) {
     for (const ShardBinding& binding : family) {
       const CommandSpec* spec = FindCommand(binding.name);
       RIDGE_CHECK(spec != nullptr && handlers[spec->id()] == nullptr);

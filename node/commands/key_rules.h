@@ -2,6 +2,7 @@
 
 // Rules about keys that several families of commands share.
 
+#include <optional>
 #include <string_view>
 
 #include "node/commands/call.h"
@@ -10,13 +11,25 @@
 
 namespace ridge {
 
-// Answers WRONGTYPE and returns false unless `key` is a string or missing.
-inline bool RequireString(Call& call, const KeyRef& key) {
-  if (key.Holds(ValueType::kString)) [[likely]] {
+// Answers WRONGTYPE and returns false unless `key` is of `type`, or missing.
+inline bool Require(Call& call, const KeyRef& key, ValueType type) {
+  if (key.Holds(type)) [[likely]] {
     return true;
   }
   call.Fail(kWrongType);
   return false;
+}
+
+inline bool RequireString(Call& call, const KeyRef& key) {
+  return Require(call, key, ValueType::kString);
+}
+
+// Opens a key as one of the classes in node/types/. Gives nothing after answering WRONGTYPE.
+template <typename Type>
+std::optional<Type> OpenAs(Call& call, std::string_view name) {
+  const KeyRef key = call.keys().Open(name);
+  if (!Require(call, key, Type::kType)) return std::nullopt;
+  return std::optional<Type>(std::in_place, key);
 }
 
 // Answers with a stretch of a string. On false the command returns at once.

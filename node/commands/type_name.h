@@ -12,6 +12,16 @@ constexpr std::string_view TypeName(ValueType type) {
     case ValueType::kString:
     case ValueType::kLongString:
       return "string";
+    case ValueType::kHash:
+      return "hash";
+    case ValueType::kList:
+      return "list";
+    case ValueType::kSet:
+      return "set";
+    case ValueType::kSortedSet:
+      return "zset";
+    case ValueType::kStream:
+      return "stream";
     case ValueType::kNone:
       break;
   }

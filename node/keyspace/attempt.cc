@@ -7,90 +7,112 @@
 
 namespace ridge {
 
-void KeyRef::Write(const Value& after) {
-  Attempt& attempt = attempt_;
-  if (attempt.doomed()) return;
-  Database& database = *attempt.database_;
-  if (writes_at_open_ != attempt.writes_) cell_ = database.table().Find(key_);
+namespace {
 
-  if (is_long()) [[unlikely]] {
-    if (after.type != value_.type ||
-        LongString::In(after.bytes).generation != long_string().generation) {
-      attempt.dropped_.push_back({attempt.database_number_, SlotOf(key_.bytes), long_string()});
-    }
-  }
+// More pages than this go as a range of rows. That takes no time, but slows reads until a merge.
+constexpr uint64_t kMostPagesOneByOne = 64;
 
-  char* old = attempt.old_values_.Reserve(1 + kMaxVarintBytes + value_.bytes.size());
-  attempt.old_values_.Commit(PutString(PutFixed(old, value_.type), value_.bytes));
-  const Presence before = Presence::Of(value_);
-  const Effect::Kind kind = key_.is_page ? Effect::Kind::kWritePage : Effect::Kind::kWrite;
-  AppendEffect(attempt.keyspace_->open_effects_,
-               {kind, attempt.database_number_, key_.bytes, before, after});
-  value_ = database.Write(key_, cell_, before, after, attempt.open_index())->value();
-  ++attempt.writes_;
-  attempt.must_wait_ = true;
-}
+}  // namespace
 
 void Attempt::Begin(Keyspace& keyspace, int database, UnixMs wall_time, const HashedKey& hint,
                     const LoadedPage* loaded) {
   RIDGE_CHECK(!doomed() && dropped_.empty());
   keyspace.clock_ = std::max(keyspace.clock_, wall_time);
   keyspace_ = &keyspace;
-  database_ = &keyspace.database(database);
-  database_number_ = database;
+  database_number_ = keyspace.DatabaseFor(database);
+  database_ = &keyspace.database(database_number_);
   hint_ = hint;
   loaded_ = loaded;
   effects_start_ = keyspace.open_effects_.size();
-  old_values_.Clear();
+  undo_.Clear();
   if (std::exchange(is_retry_, false)) {
     needs_.opened.clear();
     needs_.found_bytes = 0;
+    if (!opened_pages_.empty()) opened_pages_.clear();
   }
-  must_wait_ = database_->flushed_at() > keyspace.committed_;
+  must_wait_ = std::max(database_->flushed_at(), keyspace.swapped_at_) > keyspace.committed_;
 }
 
 void Attempt::DeleteDroppedPages() {
-  for (const auto& [number, slot, string] : std::exchange(dropped_, {})) {
+  Buffer& effects = keyspace_->open_effects_;
+  for (const auto& [number, slot, pages, whole] : std::exchange(dropped_, {})) {
     Database& database = keyspace_->database(number);
-    for (uint32_t page = 0; page < string.pages(); ++page) {
-      const PageName name(slot, string.generation, page);
+    if (whole && pages.end - pages.first > kMostPagesOneByOne) {
+      AppendEffect(effects,
+                   {Effect::Kind::kDropPages, number, PageName(slot, pages.generation, 0).view()});
+      database.DropPages(slot, pages.generation);
+      continue;
+    }
+    for (uint64_t page = pages.first; page < pages.end; ++page) {
+      const PageName name(slot, pages.generation, page);
       const HashedKey key(name.view(), /*page=*/true);
       Cell* cell = database.table().Find(key);
       if (cell != nullptr ? cell->missing() : database.complete()) continue;
       const Presence before{.exists = true};
-      AppendEffect(keyspace_->open_effects_, {Effect::Kind::kWritePage, number, key.bytes, before});
+      AppendEffect(effects, {Effect::Kind::kWritePage, number, key.bytes, before});
       database.Write(key, cell, before, {}, open_index());
     }
   }
 }
 
 ColdNeeds Attempt::Undo() {
-  dropped_.clear();
-  // Each effect, with the value that it replaced.
-  std::vector<std::pair<Effect, Value>> done;
-  Decoder effects(keyspace_->open_effects_.view().substr(effects_start_));
-  Decoder old_values(old_values_.view());
-  for (Effect effect; ReadEffect(effects, effect);) {
-    Value old;
-    if (effect.is_write()) {
-      old = {old_values.Fixed<ValueType>(), effect.before.deadline, old_values.String()};
+  // Where each effect and its note start.
+  std::vector<std::pair<size_t, size_t>> done;
+  const std::string_view effects = keyspace_->open_effects_.view();
+  const std::string_view notes = undo_.view();
+  Decoder effects_in(effects.substr(effects_start_));
+  Decoder notes_in(notes);
+  Effect effect;
+  Value old;
+  Edit inverse;
+  // Returns whether the effect has an inverse.
+  const auto read = [&] {
+    ReadEffect(effects_in, effect);
+    if (effect.is_edit() && effect.edit.has_inverse()) {
+      inverse = Edit::Read(notes_in);
+      return true;
     }
-    done.emplace_back(effect, old);
+    if (effect.is_write() || effect.is_edit()) {
+      old = {notes_in.Fixed<ValueType>(), effect.before.deadline, notes_in.String()};
+    }
+    return false;
+  };
+  for (; !effects_in.empty(); read()) {
+    done.emplace_back(effects.size() - effects_in.rest().size(),
+                      notes.size() - notes_in.rest().size());
   }
   for (; !done.empty(); done.pop_back()) {
-    const auto& [effect, old] = done.back();
-    if (effect.is_write()) {
-      const HashedKey key(effect.key, effect.is_page());
-      Database& database = keyspace_->database(effect.database);
-      database.Write(key, database.table().Find(key), Presence::Of(effect.after), old,
-                     open_index());
-    } else if (effect.kind == Effect::Kind::kFlush) {
-      keyspace_->databases_[effect.database] = std::move(keyspace_->garbage_.back());
-      keyspace_->garbage_.pop_back();
-    }
+    effects_in = Decoder(effects.substr(done.back().first));
+    notes_in = Decoder(notes.substr(done.back().second));
+    const bool has_inverse = read();
+    UndoOne(effect, old, has_inverse ? &inverse : nullptr);
   }
   keyspace_->open_effects_.Truncate(effects_start_);
+  undo_.Clear();
+  dropped_.clear();
+  if (!cold_pages_.empty()) cold_pages_.clear();
+  doomed_ = false;
   return std::exchange(needs_, {});
+}
+
+void Attempt::UndoOne(const Effect& effect, const Value& old, const Edit* inverse) {
+  if (effect.kind == Effect::Kind::kFlush) {
+    keyspace_->databases_[effect.database] = std::move(keyspace_->garbage_.back());
+    keyspace_->garbage_.pop_back();
+  } else if (effect.kind == Effect::Kind::kSwap) {
+    keyspace_->Swap(effect.database, effect.other, keyspace_->executed_);
+  } else if (effect.is_write() || effect.is_edit()) {
+    const HashedKey key(effect.key, effect.is_page());
+    Database& database = keyspace_->database(effect.database);
+    Cell* cell = database.table().Find(key);
+    const Value now = cell->record()->value();
+    if (inverse != nullptr) {
+      database.Change(key, cell, *inverse, inverse->SizeAfter(now.bytes), open_index());
+    } else {
+      const UnixMs deadline = effect.is_edit() ? now.deadline : old.deadline;
+      database.Write(key, cell, Presence::Of(now), {old.type, deadline, old.bytes}, open_index());
+    }
+  }
 }
 
 // A stamp holds only the low bits of an index, so an old write can pass for a recent one. That
@@ -101,33 +123,52 @@ bool Attempt::MaybeUncommitted(const Cell& cell) const {
   return cell.uncut() && ((cell.record()->stamp() - first) & kStampMask) <= open_index() - first;
 }
 
-KeyRef Attempt::Find(const HashedKey& key, bool may_be_cold) {
-  KeyRef ref(*this, key);
-  ref.cell_ = database_->table().Find(key);
-  ref.writes_at_open_ = writes_;
+void Attempt::NoteOpened(const HashedKey& key, const Cell* cell) {
+  if (key.is_page && !opened_pages_.insert(key.hash).second) return;
+  needs_.opened.push_back(key.hash);
+  needs_.found_bytes += cell != nullptr ? cell->record()->value().bytes.size() : 0;
+}
+
+void Attempt::NoteCold(int database, const HashedKey& key) {
+  doomed_ = true;
+  if (key.is_page && !cold_pages_.insert(key.hash).second) return;
+  needs_.keys.push_back({database, key.is_page, std::string(key.bytes)});
+}
+
+KeyRef Attempt::Find(Database& database, int number, const HashedKey& key,
+                     KeyRef::IfAbsent if_absent) {
+  KeyRef ref(*this, database, number, key);
+  ref.cell_ = database.table().Find(key);
+  ref.inserts_at_open_ = inserts_;
   if (is_retry_) [[unlikely]] {
-    needs_.opened.push_back(key.hash);
-    needs_.found_bytes += ref.cell_ != nullptr ? ref.cell_->record()->value().bytes.size() : 0;
+    NoteOpened(key, ref.cell_);
   }
   if (ref.cell_ != nullptr) {
     if (!is_retry_) ref.cell_->NoteUse();
     must_wait_ |= MaybeUncommitted(*ref.cell_);
     ref.value_ = ref.cell_->record()->value();
-  } else if (may_be_cold && !database_->complete()) {
-    needs_.keys.push_back({database_number_, key.is_page, std::string(key.bytes)});
+  } else if (if_absent == KeyRef::IfAbsent::kLoad && !database.complete()) {
+    NoteCold(number, key);
   }
+  return ref;
+}
+
+KeyRef Attempt::FindLive(Database& database, int number, const HashedKey& key) {
+  KeyRef ref = Find(database, number, key, KeyRef::IfAbsent::kLoad);
+  if (HasPassed(ref.value_.deadline, now()) && HasPassed(ref.deadline(), now())) ref.Delete();
   return ref;
 }
 
 KeyRef Attempt::Open(std::string_view key) {
   const bool hinted = key.data() == hint_.bytes.data() && key.size() == hint_.bytes.size();
-  KeyRef ref = Find(hinted && !key.empty() ? hint_ : HashedKey(key), /*may_be_cold=*/true);
-  if (ref.value_.ExpiredAt(now())) ref.Delete();
-  return ref;
+  return FindLive(*database_, database_number_, hinted && !key.empty() ? hint_ : HashedKey(key));
 }
 
-KeyRef Attempt::OpenPage(const PageName& name, bool is_new) {
-  return Find(HashedKey(name.view(), /*page=*/true), /*may_be_cold=*/!is_new);
+KeyRef Attempt::OpenIn(int database, std::string_view key) {
+  const int number = keyspace_->DatabaseFor(database);
+  Database& other = keyspace_->database(number);
+  must_wait_ |= other.flushed_at() > keyspace_->committed_;
+  return FindLive(other, number, HashedKey(key));
 }
 
 KeyCount Attempt::Count() {
@@ -141,21 +182,30 @@ void Attempt::Flush(int number) {
   AppendEffect(keyspace_->open_effects_, {.kind = Effect::Kind::kFlush, .database = number});
   keyspace_->Flush(number, open_index());
   database_ = &keyspace_->database(database_number_);
-  ++writes_;
 }
 
 void Attempt::FlushAll() {
   for (int number = 0; number < kDatabases; ++number) Flush(number);
 }
 
+void Attempt::SwapDatabases(int a, int b) {
+  const Effect swap{.kind = Effect::Kind::kSwap,
+                    .database = keyspace_->DatabaseFor(a),
+                    .other = keyspace_->DatabaseFor(b)};
+  AppendEffect(keyspace_->open_effects_, swap);
+  keyspace_->Swap(swap.database, swap.other, open_index());
+  must_wait_ = true;
+}
+
+std::optional<KeyRef> Attempt::FindExpired() {
+  const Record* record = database_->FindExpired(now());
+  return record == nullptr ? std::nullopt : std::optional(Open(record->key()));
+}
+
 size_t Attempt::ReclaimExpired(size_t limit) {
   size_t reclaimed = 0;
-  while (reclaimed < limit) {
-    const Record* record = database_->FindExpired(now());
-    if (record == nullptr) break;
-    const Value value = record->value();
-    reclaimed += value.type == ValueType::kLongString ? LongString::In(value.bytes).pages() : 1;
-    Open(record->key());
+  for (; reclaimed < limit; ++reclaimed) {
+    if (const std::optional<KeyRef> key = FindExpired(); !key || key->exists()) break;
   }
   return reclaimed;
 }
@@ -167,6 +217,7 @@ Attempt::ScanResult Attempt::Scan(ScanCursor cursor, size_t count) {
   const bool in_store = database_->stored();
   if (in_store && (!loaded_ || loaded_->request != request || loaded_->view != keyspace_->view())) {
     needs_.page = request;
+    doomed_ = true;
     return {};
   }
   const KeyPage none;
@@ -185,11 +236,14 @@ Attempt::ScanResult Attempt::Scan(ScanCursor cursor, size_t count) {
   for (KeyPage::Key& key : candidates) {
     if (end && key.position >= *end) break;
     const Cell* cell = database_->table().Find(HashedKey(key.position.key));
-    const Value value = cell ? cell->record()->value() : Value{key.type, key.deadline};
-    if (value.ExpiredAt(now())) {
+    if (cell != nullptr) {
+      key.type = cell->record()->value().type;
+      key.deadline = KeyDeadlineOf(cell->record()->value());
+    }
+    if (HasPassed(key.deadline, now())) {
       hid_expired = true;
-    } else if (value.exists()) {
-      result.keys.push_back({std::move(key.position), value.type, value.deadline});
+    } else if (key.type != ValueType::kNone) {
+      result.keys.push_back(std::move(key));
     }
   }
   if (hid_expired) AppendEffect(keyspace_->open_effects_, {.kind = Effect::Kind::kTick});

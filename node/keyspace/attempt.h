@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -14,21 +16,26 @@ namespace ridge {
 // and are undone and run again once it is loaded. One object serves many attempts in turn.
 class Attempt {
  public:
-  // For whoever runs the command. An attempt ends with Keep or Undo. `hint` saves hashing
-  // a key again.
+  // For whoever runs the command. An attempt ends with Keep or Undo. `database` is a client's
+  // number. `hint` saves hashing a key again.
   void Begin(Keyspace& keyspace, int database, UnixMs wall_time, const HashedKey& hint = {},
              const LoadedPage* loaded = nullptr);
   // The command has run before. What it opens does not count as used again, and Undo lists it.
   void MarkRetry() { is_retry_ = true; }
-  bool doomed() const { return !needs_.empty(); }
+  // For the commands whose effects their size does not bound. Past this they are doomed.
+  void set_max_effect_bytes(size_t bytes) { max_effect_bytes_ = bytes; }
+  size_t max_effect_bytes() const { return max_effect_bytes_; }
+  bool doomed() const { return doomed_; }
+  // Its effects have passed their limit, and nothing is cold.
+  bool too_large() const { return doomed_ && needs_.empty(); }
   // It is not doomed. Returns the size of its effects.
   size_t Keep() {
     if (!dropped_.empty()) [[unlikely]] {
       DeleteDroppedPages();
     }
-    return keyspace_->open_effects_.size() - effects_start_;
+    return effect_bytes();
   }
-  // Takes back every effect, and says what was cold.
+  // Takes back every effect, and says what was cold. It may then go on, and be kept.
   ColdNeeds Undo();
   // The reply must wait until the keyspace's newest entry commits.
   bool must_wait() const { return must_wait_; }
@@ -38,9 +45,17 @@ class Attempt {
   SlotRange slots() const { return keyspace_->slots(); }
   // `key` outlives the result.
   KeyRef Open(std::string_view key);
+  KeyRef OpenIn(int database, std::string_view key);
+  // Whether `database` is the one that Open looks in.
+  bool IsSelected(int database) const {
+    return keyspace_->DatabaseFor(database) == database_number_;
+  }
   KeyCount Count();
   void FlushDatabase() { Flush(database_number_); }
   void FlushAll();
+  void SwapDatabases(int a, int b);
+  // Of the key that comes after `keys` others.
+  Slot SlotAfter(int64_t keys) const { return database_->SlotAfter(keys); }
 
   struct ScanResult {
     std::vector<KeyPage::Key> keys;
@@ -49,25 +64,36 @@ class Attempt {
   // About `count` keys from `cursor` on.
   ScanResult Scan(ScanCursor cursor, size_t count);
 
-  // Deletes cached keys that have expired, until about `limit` keys and pages are gone. Returns how
-  // many are.
+  // Deletes up to `limit` cached keys that have expired, and returns how many. It stops at a hash
+  // whose fields may have, which FindExpired then gives.
   size_t ReclaimExpired(size_t limit);
+  std::optional<KeyRef> FindExpired();
+
+  // For the data types.
+  uint64_t NewGeneration() { return ++keyspace_->last_generation_; }
+  // Whether this much may be written. If not, it is doomed.
+  bool MayWrite(size_t bytes) {
+    doomed_ |= effect_bytes() + bytes > max_effect_bytes_;
+    return !doomed_;
+  }
 
  private:
   friend class KeyRef;
 
-  // A long string that no key holds any more.
   struct Dropped {
     int database;
     Slot slot;
-    LongString string;
+    PageRun pages;
+    bool whole = false;  // Its generation has no others.
   };
 
-  KeyRef Find(const HashedKey& key, bool may_be_cold);
-  // `name` outlives the result. A new page lies beyond all that its string has had.
-  KeyRef OpenPage(const PageName& name, bool is_new);
-  uint64_t NewGeneration() { return ++keyspace_->last_generation_; }
+  KeyRef Find(Database& database, int number, const HashedKey& key, KeyRef::IfAbsent if_absent);
+  KeyRef FindLive(Database& database, int number, const HashedKey& key);
+  void NoteOpened(const HashedKey& key, const Cell* cell);
+  void NoteCold(int database, const HashedKey& key);
   void DeleteDroppedPages();
+  void UndoOne(const Effect& effect, const Value& old, const Edit* inverse);
+  size_t effect_bytes() const { return keyspace_->open_effects_.size() - effects_start_; }
   LogIndex open_index() const { return keyspace_->executed_ + 1; }
   bool MaybeUncommitted(const Cell& cell) const;
   void Flush(int number);
@@ -79,12 +105,17 @@ class Attempt {
   const LoadedPage* loaded_ = nullptr;
 
   size_t effects_start_ = 0;
-  Buffer old_values_;  // The type and bytes that each of this attempt's writes replaced.
-  uint64_t writes_ = 0;
+  size_t max_effect_bytes_ = SIZE_MAX;
+  Buffer undo_;  // For each write or edit: its inverse, or else the type and bytes it replaced.
+  uint64_t inserts_ = 0;
+  bool doomed_ = false;
   bool must_wait_ = false;
   bool is_retry_ = false;
   ColdNeeds needs_;
-  // Their pages are deleted last, so that none has to be loaded or copied for the sake of Undo.
+  // A command may come by one page many times.
+  absl::flat_hash_set<uint64_t> opened_pages_;
+  absl::flat_hash_set<uint64_t> cold_pages_;
+  // They are deleted last, so that none has to be loaded or copied for the sake of Undo.
   std::vector<Dropped> dropped_;
 };
 

@@ -1,5 +1,9 @@
 #include "node/keyspace/database.h"
 
+#include <array>
+
+#include "base/logging.h"
+
 namespace ridge {
 
 Database::Database(SlotRange slots, std::vector<KeyCount> stored_counts)
@@ -52,6 +56,33 @@ const Record* Database::Write(const HashedKey& key, Cell* cell, Presence before,
   return cell->record();
 }
 
+const Record* Database::Change(const HashedKey& key, Cell* cell, const Edit& edit, size_t size,
+                               LogIndex index) {
+  RIDGE_CHECK(size <= kPageBytes);
+  Record& record = *cell->record();
+  const Value old = record.value();
+  if (cell->dirty() && record.Fits({old.type, old.deadline, {old.bytes.data(), size}})) {
+    record.Change(edit, size, index);
+    return &record;
+  }
+  std::array<char, kPageBytes> bytes;
+  CopyBytes(bytes.data(), old.bytes);
+  edit.Apply(bytes.data(), old.bytes.size());
+  return Write(key, cell, Presence::Of(old), {old.type, old.deadline, {bytes.data(), size}}, index);
+}
+
+void Database::DropPages(Slot slot, uint64_t generation) {
+  dropped_[generation] = slot;
+  outdated_bytes_ += 2 * sizeof(DroppedPages::value_type);
+  has_deletions_ = true;
+}
+
+Slot Database::SlotAfter(int64_t keys) const {
+  size_t at = 0;
+  while (at + 1 < counts_.size() && (keys -= counts_[at].keys) >= 0) ++at;
+  return slots_.first + at;
+}
+
 void Database::Recount(std::string_view key, Presence before, Presence after) {
   const KeyCount change{after.exists - before.exists,
                         (after.deadline != kNoDeadline) - (before.deadline != kNoDeadline)};
@@ -66,7 +97,7 @@ void Database::Install(const HashedKey& key, const Value& value) {
 }
 
 const Record* Database::FindExpired(UnixMs now) const {
-  const bool expired = Value{.deadline = records_.first_deadline()}.ExpiredAt(now);
+  const bool expired = HasPassed(records_.first_deadline(), now);
   return expired ? &records_.FirstToExpire() : nullptr;
 }
 
@@ -101,9 +132,11 @@ Database::Swept Database::Sweep(SweepMode mode, const PinCounts& pins) {
 FrozenDatabase Database::Freeze() {
   FrozenDatabase frozen{.flushed = std::exchange(must_wipe_store_, false),
                         .outdated_deadlines = std::exchange(outdated_deadlines_, {}),
+                        .dropped = std::exchange(dropped_, {}),
                         .counts = counts_};
   records_.table().ForEachUncut([&](Cell& cell) {
     cell.Freeze();
+    if (IsDropped(*cell.record(), frozen.dropped)) return;
     if (!cell.missing() || !cell.record()->unstored()) frozen.records.push_back(cell.record());
   });
   records_.arena().Pin();
@@ -113,11 +146,13 @@ FrozenDatabase Database::Freeze() {
   return frozen;
 }
 
-void Database::Thaw(const PinCounts& pins) {
+void Database::Thaw(const PinCounts& pins, const DroppedPages& dropped) {
   std::vector<const Record*> tombstones;
   records_.table().ForEachUncut([&](Cell& cell) {
     cell.Thaw();
-    if (cell.missing() && !cell.dirty()) tombstones.push_back(cell.record());
+    if (!cell.dirty() && (cell.missing() || IsDropped(*cell.record(), dropped))) {
+      tombstones.push_back(cell.record());
+    }
   });
   for (const Record* tombstone : tombstones) {
     const HashedKey key(*tombstone);

@@ -42,6 +42,8 @@ class Database {
 
   const RecordTable& table() const { return records_.table(); }
   KeyCount total() const { return total_; }
+  // The slot of the key that comes after `keys` others.
+  Slot SlotAfter(int64_t keys) const;
   CacheUsage usage() const;
   // A key or page that is not in the table does not exist.
   bool complete() const { return complete_; }
@@ -52,6 +54,12 @@ class Database {
   // `cell` is the key's, or null. Returns the record that now holds `after`.
   const Record* Write(const HashedKey& key, Cell* cell, Presence before, const Value& after,
                       LogIndex index);
+  // `cell` holds a value, which `edit` gives `size` bytes.
+  const Record* Change(const HashedKey& key, Cell* cell, const Edit& edit, size_t size,
+                       LogIndex index);
+  // Nothing refers to these pages any more. Their rows go with the next cut, and their records as
+  // any others that are not used.
+  void DropPages(Slot slot, uint64_t generation);
   // Caches what the store holds for a key, unless the table knows better.
   void Install(const HashedKey& key, const Value& value);
 
@@ -74,12 +82,12 @@ class Database {
   // Frees the oldest of those. No attempt is under way.
   Swept Sweep(SweepMode mode, const PinCounts& pins);
 
-  bool NeedsCut() const { return dirty_bytes_ > 0 || must_wipe_store_; }
+  bool NeedsCut() const { return dirty_bytes_ > 0 || has_deletions(); }
   // The next cut deletes rows.
   bool has_deletions() const { return has_deletions_ || must_wipe_store_; }
   // One freeze at a time. Thaw follows once the store holds it.
   FrozenDatabase Freeze();
-  void Thaw(const PinCounts& pins);
+  void Thaw(const PinCounts& pins, const DroppedPages& dropped);
 
  private:
   void Recount(std::string_view key, Presence before, Presence after);
@@ -100,6 +108,7 @@ class Database {
   size_t dirty_bytes_ = 0;
   size_t frozen_bytes_ = 0;  // As of the freeze.
   std::vector<DeadlineEntry> outdated_deadlines_;
+  DroppedPages dropped_;
   size_t outdated_bytes_ = 0;
 };
 

@@ -1,8 +1,8 @@
 #pragma once
 
-// What the log carries in place of commands. An effect is applied without reading anything.
+// What the log carries in place of commands. Only an edit needs the value that it changes.
 //
-//   effect = kind:u8 details:u8 [write | router | reply]
+//   effect = kind:u8 details:u8 [write | key:string [edit] | router | reply | other:u8]
 //   write  = type:u8 key:string value:string [old deadline:varint] [new deadline:varint]
 //   router = router:u64 floor:varint
 //   reply  = id_above_floor:varint reply:string
@@ -13,7 +13,8 @@
 #include <string_view>
 
 #include "base/coding.h"
-#include "node/keyspace/long_string.h"
+#include "node/keyspace/edit.h"
+#include "node/keyspace/pages.h"
 
 namespace ridge {
 
@@ -33,6 +34,10 @@ struct Effect {
     kWritePage = 4,  // As kWrite, where `key` is a PageName.
     kRouter = 5,     // `router` needs no reply below `floor`. The replies that follow are its.
     kReply = 6,      // `reply` is kept for request `id`.
+    kEdit = 7,       // `edit` changes the bytes of `key`, which exists.
+    kEditPage = 8,
+    kDropPages = 9,  // All pages go that have the slot and generation of the PageName `key`.
+    kSwap = 10,      // Clients' numbers for `database` and `other` change places.
   };
 
   Kind kind = Kind::kTick;
@@ -40,21 +45,26 @@ struct Effect {
   std::string_view key;
   Presence before;
   Value after;
+  Edit edit;
+  int other = 0;
   uint64_t router = 0;
   uint64_t floor = 0;
   uint64_t id = 0;
   std::string_view reply;
 
   bool is_about_replies() const { return kind == Kind::kRouter || kind == Kind::kReply; }
-  bool is_page() const { return kind == Kind::kWritePage; }
-  bool is_write() const { return kind == Kind::kWrite || is_page(); }
+  bool is_page() const {
+    return kind == Kind::kWritePage || kind == Kind::kEditPage || kind == Kind::kDropPages;
+  }
+  bool is_write() const { return kind == Kind::kWrite || kind == Kind::kWritePage; }
+  bool is_edit() const { return kind == Kind::kEdit || kind == Kind::kEditPage; }
 };
 
 namespace effect_details {
 inline constexpr int kDatabaseMask = 15, kExisted = 16, kHadDeadline = 32, kHasDeadline = 64;
 }
 
-// It is not about replies.
+// It is no edit, and not about replies.
 inline void AppendEffect(Buffer& out, const Effect& effect) {
   const bool had_deadline = effect.before.deadline != kNoDeadline;
   const bool has_deadline = effect.after.deadline != kNoDeadline;
@@ -68,8 +78,20 @@ inline void AppendEffect(Buffer& out, const Effect& effect) {
     at = PutString(PutString(at, effect.key), effect.after.bytes);
     if (had_deadline) at = PutVarint(at, effect.before.deadline);
     if (has_deadline) at = PutVarint(at, effect.after.deadline);
+  } else if (effect.kind == Effect::Kind::kDropPages) {
+    at = PutString(at, effect.key);
+  } else if (effect.kind == Effect::Kind::kSwap) {
+    *at++ = static_cast<char>(effect.other);
   }
   out.Commit(at);
+}
+
+inline void AppendEditEffect(Buffer& out, int database, std::string_view key, bool is_page,
+                             const Edit& edit) {
+  char* at = out.Reserve(2 + kMaxVarintBytes + key.size() + Edit::kOverhead + edit.bytes.size());
+  *at++ = static_cast<char>(is_page ? Effect::Kind::kEditPage : Effect::Kind::kEdit);
+  *at++ = static_cast<char>(database);
+  out.Commit(edit.Put(PutString(at, key)));
 }
 
 inline void AppendRouterEffect(Buffer& out, uint64_t router, uint64_t floor) {
@@ -103,10 +125,12 @@ inline bool ReadEffect(Decoder& in, Effect& effect) {
     effect.before.exists = (details & effect_details::kExisted) != 0;
     effect.before.deadline = deadline_if(effect_details::kHadDeadline);
     effect.after.deadline = deadline_if(effect_details::kHasDeadline);
-    if (!IsWellFormed(effect.after) ||
-        (effect.is_page() && effect.key.size() != PageName::kBytes)) {
-      in.Fail();
-    }
+    if (!IsWellFormed(effect.after)) in.Fail();
+  } else if (effect.is_edit() || effect.kind == Effect::Kind::kDropPages) {
+    effect.key = in.String();
+    if (effect.is_edit()) effect.edit = Edit::Read(in);
+  } else if (effect.kind == Effect::Kind::kSwap) {
+    effect.other = in.Fixed<uint8_t>() & effect_details::kDatabaseMask;
   } else if (effect.kind == Effect::Kind::kReply) {
     effect.id = effect.floor + in.Varint();
     effect.reply = in.String();
@@ -118,6 +142,7 @@ inline bool ReadEffect(Decoder& in, Effect& effect) {
   } else if (effect.kind != Effect::Kind::kFlush && effect.kind != Effect::Kind::kTick) {
     in.Fail();
   }
+  if (effect.is_page() && effect.key.size() != PageName::kBytes) in.Fail();
   return in.ok();
 }
 

@@ -1,6 +1,9 @@
 #include "node/keyspace/keyspace.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
+#include <tuple>
 
 #include "base/logging.h"
 
@@ -11,7 +14,8 @@ Keyspace::Keyspace(SlotRange slots, StoredState stored)
       executed_(stored.position.index),
       committed_(executed_),
       clock_(stored.clock),
-      last_generation_(stored.last_generation) {
+      last_generation_(stored.last_generation),
+      order_(stored.order) {
   std::optional<KeptReplies> kept = KeptReplies::Decode(stored.kept_replies);
   RIDGE_CHECK(kept.has_value());
   kept_ = *std::move(kept);
@@ -82,6 +86,70 @@ void Keyspace::Flush(int number, LogIndex index) {
   garbage_.push_back(std::exchange(databases_[number], Database::Flushed(slots_, index)));
 }
 
+void Keyspace::Swap(int a, int b, LogIndex index) {
+  std::iter_swap(std::ranges::find(order_.numbers, a), std::ranges::find(order_.numbers, b));
+  swapped_at_ = index;
+}
+
+bool Keyspace::IsCold(int number, const HashedKey& key) const {
+  const Database* database = databases_[number].get();
+  return database != nullptr && !database->complete() && database->table().Find(key) == nullptr;
+}
+
+void Keyspace::FindColdBases(std::string_view effects, ColdNeeds& needs) const {
+  absl::flat_hash_set<std::tuple<int, bool, std::string_view>> met;
+  Decoder in(effects);
+  for (Effect effect; ReadEffect(in, effect);) {
+    if (!effect.is_write() && !effect.is_edit()) continue;
+    if (!met.emplace(effect.database, effect.is_page(), effect.key).second || effect.is_write()) {
+      continue;
+    }
+    const HashedKey key(effect.key, effect.is_page());
+    needs.opened.push_back(key.hash);
+    if (IsCold(effect.database, key)) {
+      needs.keys.push_back({effect.database, key.is_page, std::string(key.bytes)});
+    }
+  }
+}
+
+bool Keyspace::HasColdBases(std::string_view effects) const {
+  if (std::ranges::all_of(databases_, [](const auto& each) { return !each || each->complete(); })) {
+    return false;
+  }
+  Decoder in(effects);
+  for (Effect effect; ReadEffect(in, effect);) {
+    if (!effect.is_edit() || !IsCold(effect.database, HashedKey(effect.key, effect.is_page()))) {
+      continue;
+    }
+    // An earlier effect may write it.
+    ColdNeeds needs;
+    FindColdBases(effects, needs);
+    return !needs.empty();
+  }
+  return false;
+}
+
+void Keyspace::ApplyToKeys(const Effect& effect, const HashedKey& key, LogIndex index) {
+  if (effect.is_page()) {
+    last_generation_ = std::max(last_generation_, PageName::GenerationIn(effect.key));
+  }
+  Database& target = database(effect.database);
+  if (effect.is_write() || effect.is_edit()) {
+    Cell* cell = target.table().Find(key);
+    if (cell != nullptr) cell->NoteUse();
+    if (effect.is_write()) return void(target.Write(key, cell, effect.before, effect.after, index));
+    RIDGE_CHECK(cell != nullptr && !cell->missing());
+    const size_t size = effect.edit.SizeAfter(cell->record()->value().bytes);
+    target.Change(key, cell, effect.edit, size, index);
+  } else if (effect.kind == Effect::Kind::kDropPages) {
+    target.DropPages(PageName::SlotIn(effect.key), PageName::GenerationIn(effect.key));
+  } else if (effect.kind == Effect::Kind::kFlush) {
+    Flush(effect.database, index);
+  } else if (effect.kind == Effect::Kind::kSwap) {
+    Swap(effect.database, effect.other, index);
+  }
+}
+
 void Keyspace::Apply(LogIndex index, UnixMs time, std::string_view effects) {
   RIDGE_CHECK(index == executed_ + 1 && open_effects_.empty());
   struct Item {
@@ -102,20 +170,7 @@ void Keyspace::Apply(LogIndex index, UnixMs time, std::string_view effects) {
         item.table = &database(item.effect.database).table();
         return true;
       },
-      [&](const Item& item) {
-        const Effect& effect = item.effect;
-        if (effect.is_page()) {
-          last_generation_ = std::max(last_generation_, PageName::GenerationIn(effect.key));
-        }
-        if (effect.is_write()) {
-          Database& target = database(effect.database);
-          Cell* cell = target.table().Find(item.key);
-          if (cell != nullptr) cell->NoteUse();
-          target.Write(item.key, cell, effect.before, effect.after, index);
-        } else if (effect.kind == Effect::Kind::kFlush) {
-          Flush(effect.database, index);
-        }
-      });
+      [&](const Item& item) { ApplyToKeys(item.effect, item.key, index); });
   RIDGE_CHECK(in.ok());
   kept_.EndEntry();
   executed_ = index;
@@ -124,8 +179,11 @@ void Keyspace::Apply(LogIndex index, UnixMs time, std::string_view effects) {
 
 Cut Keyspace::Freeze(LogPosition position) {
   RIDGE_CHECK(position.index == executed_ && open_effects_.empty());
-  Cut cut{
-      .slots = slots_, .position = position, .clock = clock_, .last_generation = last_generation_};
+  Cut cut{.slots = slots_,
+          .position = position,
+          .clock = clock_,
+          .last_generation = last_generation_,
+          .order = order_};
   kept_.ForgetIdle(clock_);
   cut.kept_replies = kept_.Encode();
   for (int number = 0; number < kDatabases; ++number) {
@@ -140,7 +198,7 @@ Cut Keyspace::Freeze(LogPosition position) {
 void Keyspace::Thaw(const Cut& cut) {
   for (const FrozenDatabase& frozen : cut.databases) {
     if (frozen.source == databases_[frozen.number]) {
-      frozen.source->Thaw(pins_);
+      frozen.source->Thaw(pins_, frozen.dropped);
     } else {
       garbage_.push_back(frozen.source);
     }

@@ -24,6 +24,11 @@ class Keyspace {
   SlotRange slots() const { return slots_; }
   // The shard's time, which never runs backwards.
   UnixMs clock() const { return clock_; }
+  // Clients' numbers for databases are not those that the other functions here take.
+  int DatabaseFor(int clients_number) const { return order_.numbers[clients_number]; }
+  const RecordTable& TableFor(int clients_number) {
+    return database(DatabaseFor(clients_number)).table();
+  }
   KeyCount Count(int database) const;
   CacheUsage usage() const;
   bool HasDeletions() const;
@@ -65,7 +70,10 @@ class Keyspace {
   std::string Seal();
   void Committed(LogIndex through) { committed_ = through; }
 
-  // Applies the next entry. The open one is empty.
+  // Adds what `effects` edit to `needs`: as opened, and among the keys if it is cold.
+  void FindColdBases(std::string_view effects, ColdNeeds& needs) const;
+  bool HasColdBases(std::string_view effects) const;
+  // Applies the next entry, which has no cold bases. The open one is empty.
   void Apply(LogIndex index, UnixMs time, std::string_view effects);
 
   // Freezes what the store lacks, as of the last entry, which is at `position`. The open entry is
@@ -82,6 +90,9 @@ class Keyspace {
   friend class KeyRef;
 
   void Flush(int number, LogIndex index);
+  void Swap(int a, int b, LogIndex index);
+  void ApplyToKeys(const Effect& effect, const HashedKey& key, LogIndex index);
+  bool IsCold(int number, const HashedKey& key) const;
 
   SlotRange slots_;
   std::array<std::shared_ptr<Database>, kDatabases> databases_;  // Null until used.
@@ -92,6 +103,8 @@ class Keyspace {
   LogIndex committed_;
   UnixMs clock_;
   uint64_t last_generation_;
+  DatabaseOrder order_;
+  LogIndex swapped_at_ = 0;
   StoreView view_;
   PinCounts pins_;
   KeptReplies kept_;

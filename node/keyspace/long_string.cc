@@ -1,7 +1,5 @@
 // The part of KeyRef that deals with a string's bytes, however long it is.
 
-#include "node/keyspace/long_string.h"
-
 #include <algorithm>
 #include <string>
 
@@ -29,25 +27,15 @@ void ForEachPiece(size_t offset, size_t size, Visit visit) {
   }
 }
 
-// `old` with `bytes` at `offset`, and zeros up to there. The result may point into `scratch`.
-std::string_view Patched(std::string_view old, size_t offset, std::string_view bytes,
-                         std::string& scratch) {
-  if (offset == 0 && bytes.size() >= old.size()) return bytes;
-  scratch = old;
-  scratch.resize(std::max(old.size(), offset + bytes.size()));
-  std::ranges::copy(bytes, scratch.data() + offset);
-  return scratch;
-}
-
 }  // namespace
 
 bool KeyRef::Fetch(size_t offset, size_t size) const {
-  if (!is_long()) return !attempt_.doomed();
+  if (!is_long()) return !attempt_->doomed();
   const Slot slot = SlotOf(key_.bytes);
   ForEachPiece(offset, size, [&](const Piece& piece) {
-    attempt_.OpenPage(PageName(slot, long_string().generation, piece.page), /*is_new=*/false);
+    OpenPage(PageName(slot, long_string().generation, piece.page));
   });
-  return !attempt_.doomed();
+  return !attempt_->doomed();
 }
 
 void KeyRef::CopyTo(char* out, size_t offset, size_t size) const {
@@ -56,7 +44,7 @@ void KeyRef::CopyTo(char* out, size_t offset, size_t size) const {
   ForEachPiece(offset, size, [&](const Piece& piece) {
     const PageName name(slot, long_string().generation, piece.page);
     // Not opened again, which would count as another use.
-    const Cell* cell = attempt_.database_->table().Find(HashedKey(name.view(), /*page=*/true));
+    const Cell* cell = database_->table().Find(HashedKey(name.view(), /*page=*/true));
     const std::string_view page = cell != nullptr ? cell->record()->value().bytes : "";
     char* const start = out + piece.done;
     const size_t copied = page.copy(start, piece.size, std::min(piece.start, page.size()));
@@ -76,39 +64,42 @@ bool KeyRef::Equals(std::string_view bytes) const {
   return equal;
 }
 
+// Of a short string or a page, which stays one.
+void KeyRef::OverwriteWithin(size_t offset, std::string_view bytes) {
+  const size_t size = std::max(value_.bytes.size(), offset + bytes.size());
+  if (bytes.size() == size) return Write({ValueType::kString, value_.deadline, bytes});
+  if (exists()) return Change({Edit::Kind::kOverwrite, offset, static_cast<int64_t>(size), bytes});
+  Write({.type = ValueType::kString, .bytes = std::string(offset, '\0').append(bytes)});
+}
+
 void KeyRef::WritePages(LongString& string, size_t offset, std::string_view bytes) {
   const Slot slot = SlotOf(key_.bytes);
-  std::string scratch;
   ForEachPiece(offset, bytes.size(), [&](const Piece& piece) {
     const PageName name(slot, string.generation, piece.page);
-    KeyRef page = attempt_.OpenPage(name, /*is_new=*/piece.page >= string.pages());
-    const std::string_view patch = bytes.substr(piece.done, piece.size);
-    page.Write({.type = ValueType::kString,
-                .bytes = Patched(page.value_.bytes, piece.start, patch, scratch)});
+    OpenPage(name, piece.page < PagesFor(string.size) ? IfAbsent::kLoad : IfAbsent::kMissing)
+        .OverwriteWithin(piece.start, bytes.substr(piece.done, piece.size));
   });
   string.size = std::max(string.size, offset + bytes.size());
 }
 
 void KeyRef::SetLongString(std::string_view bytes, UnixMs deadline) {
-  if (attempt_.doomed()) return;
-  LongString string{.generation = attempt_.NewGeneration()};
+  if (attempt_->doomed()) return;
+  LongString string{.generation = attempt_->NewGeneration()};
   WritePages(string, 0, bytes);
-  Write({ValueType::kLongString, deadline, string.bytes()});
+  Write({ValueType::kLongString, deadline, BytesOf(string)});
 }
 
 void KeyRef::Overwrite(size_t offset, std::string_view bytes) {
-  if (attempt_.doomed()) return;
-  if (!is_long() && offset + bytes.size() <= kPageBytes) {
-    std::string scratch;
-    return SetString(Patched(value_.bytes, offset, bytes, scratch), deadline());
-  }
-  LongString string = is_long() ? long_string() : LongString{attempt_.NewGeneration()};
+  if (attempt_->doomed()) return;
+  if (!is_long() && offset + bytes.size() <= kPageBytes) return OverwriteWithin(offset, bytes);
+  LongString string = is_long() ? long_string() : LongString{attempt_->NewGeneration()};
   if (!is_long()) WritePages(string, 0, value_.bytes);
   // Or many pages could be written only to be undone.
   const bool covers_many = bytes.size() > kPageBytes && offset < size();
   if (covers_many && !Fetch(offset, std::min(bytes.size(), size() - offset))) return;
   WritePages(string, offset, bytes);
-  Write({ValueType::kLongString, deadline(), string.bytes()});
+  if (BytesOf(string) != value_.bytes || !is_long())
+    Write({ValueType::kLongString, deadline(), BytesOf(string)});
 }
 
 }  // namespace ridge

@@ -5,7 +5,8 @@
 #include <string_view>
 
 #include "base/coding.h"
-#include "node/keyspace/long_string.h"
+#include "node/keyspace/edit.h"
+#include "node/keyspace/pages.h"
 #include "node/keyspace/value.h"
 
 namespace ridge {
@@ -26,8 +27,7 @@ class Record {
 
   // Rounded up, so that most changes of a value fit in place, and the slack needs no field.
   static size_t BytesFor(size_t key_size, const Value& value) {
-    return RoundUp(sizeof(Record) + key_size + value.bytes.size() +
-                   (value.deadline != kNoDeadline ? sizeof(UnixMs) : 0));
+    return RoundUp(key_size + value.bytes.size(), value.deadline != kNoDeadline, value.type);
   }
 
   // It is placed at the start of BytesFor bytes.
@@ -50,10 +50,19 @@ class Record {
   uint64_t stamp() const { return stamp_; }
   bool unstored() const { return unstored_; }
   size_t allocated_bytes() const {
-    return RoundUp(sizeof(Record) + key_size_ + value_size_ + has_deadline_ * sizeof(UnixMs));
+    return RoundUp(key_size_ + value_size_, has_deadline_, static_cast<ValueType>(type_));
   }
 
   bool Fits(const Value& value) const { return BytesFor(key_size_, value) == allocated_bytes(); }
+
+  // The value fits once `edit` has given it `size` bytes.
+  void Change(const Edit& edit, size_t size, uint64_t index) {
+    const UnixMs kept = deadline();
+    edit.Apply(bytes() + key_size_, value_size_);
+    if (has_deadline_) PutFixed(bytes() + key_size_ + size, kept);
+    value_size_ = size;
+    stamp_ = index;
+  }
 
   // `value` fits. Its bytes may be this record's own.
   void Assign(const Value& value, Origin origin) {
@@ -67,8 +76,11 @@ class Record {
   }
 
  private:
-  static size_t RoundUp(size_t size) {
-    const size_t step = size <= 512 ? kAlignment : std::bit_floor(size - 1) / 16;
+  // A tree's page changes its size with most writes, and so has longer steps.
+  static size_t RoundUp(size_t payload, bool has_deadline, ValueType type) {
+    const size_t size = sizeof(Record) + payload + (has_deadline ? sizeof(UnixMs) : 0);
+    size_t step = kAlignment;
+    if (size > 512) step = std::bit_floor(size - 1) / (IsCollection(type) ? 4 : 16);
     return (size + step - 1) & ~(step - 1);
   }
 

@@ -11,10 +11,28 @@ namespace ridge {
 enum class ValueType : uint8_t {
   kNone = 0,
   kString = 1,
+  // The bytes of these five are a TreePage.
+  kHash = 2,
+  kList = 3,
+  kSet = 4,
+  kSortedSet = 5,
+  kStream = 6,
   kLongString = 7,  // Its bytes are a LongString. Commands see a kString.
 };
 
+constexpr bool IsCollection(ValueType type) {
+  return type >= ValueType::kHash && type <= ValueType::kStream;
+}
+
 inline constexpr UnixMs kNoDeadline = 0;
+
+constexpr UnixMs Earlier(UnixMs a, UnixMs b) {
+  return a == kNoDeadline || (b != kNoDeadline && b < a) ? b : a;
+}
+// As in Redis, a key lives through the millisecond of its deadline.
+constexpr bool HasPassed(UnixMs deadline, UnixMs now) {
+  return deadline != kNoDeadline && deadline < now;
+}
 
 // All that a key or a page holds. The default is a missing one.
 struct Value {
@@ -23,8 +41,6 @@ struct Value {
   std::string_view bytes;
 
   bool exists() const { return type != ValueType::kNone; }
-  // As in Redis, a key lives through the millisecond of its deadline.
-  bool ExpiredAt(UnixMs now) const { return deadline != kNoDeadline && deadline < now; }
 };
 
 }  // namespace ridge

@@ -103,6 +103,15 @@ absl::Status WipeFlushed(const Cut& cut, Store& store, Store::Writer& writer) {
   return absl::OkStatus();
 }
 
+void WipeDropped(const Cut& cut, Store::Writer& writer) {
+  for (const FrozenDatabase& database : cut.databases) {
+    for (const auto& [generation, slot] : database.dropped) {
+      writer.DeleteRange(rows::PageKey(slot, database.number, generation, 0),
+                         rows::PageKey(slot, database.number, generation + 1, 0));
+    }
+  }
+}
+
 void WriteCounts(const Cut& cut, Store::Writer& writer) {
   Buffer value;
   for (int slot = cut.slots.first; slot <= cut.slots.last; ++slot) {
@@ -147,8 +156,6 @@ void WriteRecords(std::span<const SortKey> records, Store::Writer& writer) {
     rows::AppendRowKey(key, each.slot(), each.database(), each.record->key(), each.is_page());
     if (!each.record->value().exists()) {
       writer.Delete(key.view());
-    } else if (each.is_page()) {
-      writer.Put(key.view(), each.record->value().bytes);
     } else {
       value.Clear();
       rows::AppendValue(value, each.record->value());
@@ -162,6 +169,7 @@ void WriteShardState(const Cut& cut, Store::Writer& writer) {
   AppendVarints(value, cut.last_generation);
   writer.Put(rows::kGenerationKey, value.view());
   writer.Put(rows::kKeptRepliesKey, cut.kept_replies);
+  writer.Put(rows::kOrderKey, BytesOf(cut.order.numbers));
   value.Clear();
   AppendVarints(value, cut.position.epoch, cut.position.index, cut.clock);
   writer.Put(rows::kPositionKey, value.view());
@@ -173,6 +181,7 @@ absl::Status WriteCut(const Cut& cut, Store& store) {
   const std::unique_ptr<Store::Writer> writer = store.Write();
   const std::vector<SortKey> records = SortedRecords(cut);
   RIDGE_RETURN_IF_ERROR(WipeFlushed(cut, store, *writer));
+  WipeDropped(cut, *writer);
   const auto first_key = std::ranges::partition_point(records, &SortKey::is_page);
   const std::span pages(records.begin(), first_key);
   const std::span keys(first_key, records.end());

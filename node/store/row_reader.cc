@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "node/keyspace/field_deadlines.h"
 #include "node/keyspace/kept_replies.h"
 #include "node/store/rows.h"
 
@@ -40,7 +41,8 @@ std::vector<WantedRow> InReadingOrder(std::vector<ColdKey>& keys, Buffer& memory
 absl::StatusOr<StoredState> ReadStoredState(Store& store, SlotRange slots) {
   StoredState state;
   bool well_formed = true;
-  const std::array names{rows::kGenerationKey, rows::kKeptRepliesKey, rows::kPositionKey};
+  const std::array names{rows::kGenerationKey, rows::kKeptRepliesKey, rows::kOrderKey,
+                         rows::kPositionKey};
   RIDGE_RETURN_IF_ERROR(store.Get(names, [&](size_t at, std::string_view row) {
     Decoder in(row);
     if (names[at] == rows::kGenerationKey) {
@@ -48,6 +50,9 @@ absl::StatusOr<StoredState> ReadStoredState(Store& store, SlotRange slots) {
     } else if (names[at] == rows::kKeptRepliesKey) {
       state.kept_replies = row;
       if (!KeptReplies::Decode(row)) in.Fail();
+    } else if (names[at] == rows::kOrderKey) {
+      const std::optional<DatabaseOrder> order = rows::ReadOrder(row);
+      order ? void(state.order = *order) : in.Fail();
     } else {
       state.position = {in.Varint<Epoch>(), in.Varint()};
       state.clock = in.Varint<UnixMs>();
@@ -89,8 +94,7 @@ absl::StatusOr<std::vector<StoredKey>> ReadKeys(Store& store, std::vector<ColdKe
     }
     RIDGE_RETURN_IF_ERROR(store.Get({names.data(), count}, [&](size_t at, std::string_view row) {
       StoredKey& stored = result[first + at];
-      const std::optional<Value> value =
-          stored.key.is_page ? rows::ReadPageValue(row) : rows::ReadValue(row);
+      const std::optional<Value> value = rows::ReadValue(row);
       well_formed &= value.has_value();
       if (value)
         stored = {std::move(stored.key), value->type, value->deadline, std::string(value->bytes)};
@@ -115,7 +119,8 @@ absl::StatusOr<KeyPage> ReadPage(Store& store, SlotRange slots, const PageReques
     const std::optional<Value> value = rows::ReadValue(cursor->value());
     if (!value) return Malformed();
     KeyPosition position{row.slot, std::string(row.rest.rest())};
-    if (!page.Offer({std::move(position), value->type, value->deadline}, request.count)) break;
+    if (!page.Offer({std::move(position), value->type, KeyDeadlineOf(*value)}, request.count))
+      break;
     cursor->Next();
   }
   RIDGE_RETURN_IF_ERROR(cursor->status());

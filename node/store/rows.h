@@ -1,25 +1,27 @@
 #pragma once
 
 // What the rows of a store mean. Numbers in keys are big-endian, so that byte order is their order,
-// and every row but the three without a slot starts with (kind, slot), so that a shard can be
+// and every row but the four without a slot starts with (kind, slot), so that a shard can be
 // divided.
 //
-//   'b' slot:u16 database:u8 generation:u64 number:u32   a page's bytes
+//   'b' slot:u16 database:u8 generation:u64 number:u48   as for 'r'
 //   'c' slot:u16 database:u8                    keys:varint with_deadline:varint
 //   'd' slot:u16 database:u8 deadline:u64 key   (empty)
 //   'g'                                         last_generation:varint
+//   'o'                                         the DatabaseOrder, a byte for each
 //   'k'                                         kept replies, as KeptReplies encodes them
 //   'p'                                         epoch:varint index:varint clock:varint
 //   'r' slot:u16 database:u8 key                type:u8 deadline:varint bytes
 
 #include <endian.h>
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "base/coding.h"
-#include "node/keyspace/long_string.h"
+#include "node/keyspace/cut.h"
 #include "protocol/slot.h"
 
 namespace ridge::rows {
@@ -28,6 +30,7 @@ enum class Kind : char { kPage = 'b', kCount = 'c', kDeadline = 'd', kRecord = '
 
 inline constexpr std::string_view kGenerationKey = "g";
 inline constexpr std::string_view kKeptRepliesKey = "k";
+inline constexpr std::string_view kOrderKey = "o";
 inline constexpr std::string_view kPositionKey = "p";
 inline constexpr size_t kPrefixBytes = 4;
 
@@ -39,6 +42,11 @@ inline std::string Prefix(Kind kind, int slot, int database) {
 
 inline std::string RecordKey(Slot slot, int database, std::string_view key) {
   return Prefix(Kind::kRecord, slot, database).append(key);
+}
+
+inline std::string PageKey(Slot slot, int database, uint64_t generation, uint64_t number) {
+  const PageName name(slot, generation, number);
+  return Prefix(Kind::kPage, slot, database).append(name.view().substr(sizeof slot));
 }
 
 // The row of a key, or of a page, by its name in the hot tier.
@@ -79,9 +87,11 @@ inline std::optional<Value> ReadValue(std::string_view row) {
   return in.ok() && value.exists() && IsWellFormed(value) ? std::optional(value) : std::nullopt;
 }
 
-inline std::optional<Value> ReadPageValue(std::string_view row) {
-  const Value value{.type = ValueType::kString, .bytes = row};
-  return IsWellFormed(value) ? std::optional(value) : std::nullopt;
+inline std::optional<DatabaseOrder> ReadOrder(std::string_view row) {
+  DatabaseOrder order;
+  if (!std::ranges::is_permutation(row, order.numbers)) return std::nullopt;
+  std::ranges::copy(row, order.numbers.begin());
+  return order;
 }
 
 }  // namespace ridge::rows

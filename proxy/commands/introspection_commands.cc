@@ -48,14 +48,17 @@ Words FlagsOf(const CommandSpec& spec) {
   if (spec.Has(kReadOnly)) flags.emplace_back("readonly");
   if (spec.Has(kDenyOom)) flags.emplace_back("denyoom");
   if (spec.Has(kFast)) flags.emplace_back("fast");
-  if (spec.keys.count_at != 0) flags.emplace_back("movablekeys");
+  if (spec.keys.search != KeySpec::Search::kNone) flags.emplace_back("movablekeys");
   return flags;
 }
 
 Words CategoriesOf(const CommandSpec& spec) {
   Words categories;
-  if (spec.group != "server")
-    categories.push_back(fmt::format("@{}", spec.group == "generic" ? "keyspace" : spec.group));
+  if (spec.group != "server") {
+    categories.push_back(fmt::format("@{}", spec.group == "generic"      ? "keyspace"
+                                            : spec.group == "sorted-set" ? "sortedset"
+                                                                         : spec.group));
+  }
   if (spec.Has(kReadOnly)) categories.emplace_back("@read");
   if (spec.Has(kWrite)) categories.emplace_back("@write");
   categories.emplace_back(spec.Has(kFast) ? "@fast" : "@slow");
@@ -67,32 +70,53 @@ void WriteSet(ReplyWriter reply, const Words& words) {
   for (const std::string& word : words) reply.Simple(word);
 }
 
+// The keys that stand in the same places whatever the other words are.
+KeySpec FixedKeys(const KeySpec& keys) {
+  if (keys.search == KeySpec::Search::kStreams) return {};
+  if (keys.search != KeySpec::Search::kCounted) return keys;
+  return keys.first > 2 ? KeySpec{1, 1, 1} : KeySpec();
+}
+
 void WriteKeySpecs(ReplyWriter reply, const CommandSpec& spec) {
-  const auto search = [&](std::string_view step, std::string_view type,
-                          std::initializer_list<std::pair<std::string_view, int>> fields) {
-    reply.Bulk(step);
+  using Search = KeySpec::Search;
+  const auto step = [&](std::string_view name, std::string_view type,
+                        std::initializer_list<std::pair<std::string_view, int>> fields,
+                        std::string_view keyword = {}) {
+    if (name == "begin_search") {
+      reply.Map(3);
+      reply.Bulk("flags");
+      WriteSet(reply, {spec.Has(kWrite) ? "RW" : "RO"});
+    }
+    reply.Bulk(name);
     reply.Map(2);
     for (const std::string_view word : {std::string_view("type"), type, std::string_view("spec")})
       reply.Bulk(word);
-    reply.Map(fields.size());
-    for (const auto& [name, value] : fields) {
-      reply.Bulk(name);
+    reply.Map(fields.size() + (keyword.empty() ? 0 : 1));
+    if (!keyword.empty()) {
+      reply.Bulk("keyword");
+      reply.Bulk(keyword);
+    }
+    for (const auto& [field, value] : fields) {
+      reply.Bulk(field);
       reply.Integer(value);
     }
   };
-  const KeySpec keys = spec.keys;
-  reply.Set(keys.first == 0 ? 0 : 1);
-  if (keys.first == 0) return;
-  reply.Map(3);
-  reply.Bulk("flags");
-  WriteSet(reply, {spec.Has(kWrite) ? "RW" : "RO"});
-  search("begin_search", "index", {{"index", keys.count_at != 0 ? keys.count_at : keys.first}});
-  if (keys.count_at != 0) {
-    search("find_keys", "keynum",
-           {{"keynumidx", 0}, {"firstkey", keys.first - keys.count_at}, {"keystep", keys.step}});
-  } else {
-    const int last = keys.last < 0 ? keys.last : keys.last - keys.first;
-    search("find_keys", "range", {{"lastkey", last}, {"keystep", keys.step}, {"limit", 0}});
+  const KeySpec keys = spec.keys, fixed = FixedKeys(keys);
+  reply.Set((fixed.first != 0 ? 1 : 0) + (keys.search != Search::kNone ? 1 : 0));
+  if (fixed.first != 0) {
+    const int last = fixed.last < 0 ? fixed.last : fixed.last - fixed.first;
+    step("begin_search", "index", {{"index", fixed.first}});
+    step("find_keys", "range", {{"lastkey", last}, {"keystep", fixed.step}, {"limit", 0}});
+  }
+  if (keys.search == Search::kCounted) {
+    step("begin_search", "index", {{"index", keys.first - 1}});
+    step("find_keys", "keynum", {{"keynumidx", 0}, {"firstkey", 1}, {"keystep", keys.step}});
+  } else if (keys.search == Search::kStreams) {
+    step("begin_search", "keyword", {{"startfrom", spec.Has(kWrite) ? 4 : 1}}, "STREAMS");
+    step("find_keys", "range", {{"lastkey", -1}, {"keystep", 1}, {"limit", 2}});
+  } else if (keys.search != Search::kNone) {
+    step("begin_search", "unknown", {});
+    step("find_keys", "unknown", {});
   }
 }
 
@@ -103,7 +127,7 @@ void WriteInfo(ReplyWriter reply, const Rows& rows) {
       reply.Null();
       continue;
     }
-    const KeySpec fixed = spec->keys.count_at != 0 ? KeySpec() : spec->keys;
+    const KeySpec fixed = FixedKeys(spec->keys);
     reply.Array(10);
     reply.Bulk(spec->name);
     reply.Integer(spec->arity);
@@ -163,6 +187,9 @@ void CommandList(const RouterCall& call) {
 void CommandGetkeys(const RouterCall& call) {
   const Args args = call.args.subspan(2);
   const CommandSpec* spec = FindCommand(args.front());
+  if (spec != nullptr && spec->Has(kContainer) && args.size() > 1) {
+    spec = FindCommand(fmt::format("{}|{}", spec->name, args[1]));
+  }
   if (spec == nullptr || spec->Has(kInternal)) return call.Fail("ERR Invalid command specified");
   if (spec->keys.first == 0) return call.Fail("ERR The command has no key arguments");
   if (!spec->AcceptsWords(args.size()))
@@ -170,7 +197,7 @@ void CommandGetkeys(const RouterCall& call) {
   const KeyPositions keys = spec->KeysIn(args);
   if (keys.count() == 0) return call.Fail("ERR Invalid arguments specified for command");
   call.reply().Array(keys.count());
-  for (size_t at = keys.first; at < keys.end; at += keys.step) call.reply().Bulk(args[at]);
+  keys.ForEach([&](size_t at) { call.reply().Bulk(args[at]); });
 }
 
 void Help(const RouterCall& call) {
@@ -198,6 +225,10 @@ std::span<const RouterBinding> IntrospectionCommands() {
       {"client|help", Help},
       {"config|help", Help},
       {"ridge|help", Help},
+      {"xgroup|help", Help},
+      {"xinfo|help", Help},
+      {"object|help", Help},
+      {"memory|help", Help},
   };
   return kBindings;
 }

@@ -64,7 +64,7 @@ void Mget(FanOut& fan_out, const RouterCall& call) {
   });
 }
 
-// DEL, UNLINK and EXISTS.
+// DEL, UNLINK, EXISTS and TOUCH.
 void CountKeys(FanOut& fan_out, const RouterCall& call) {
   Division(fan_out, call.spec, call.args).Send(fan_out, call.spec.name, call.args, 1);
   fan_out.Then([&fan_out](FanOut::Replies& replies) { fan_out.reply().Integer(SumOf(replies)); });
@@ -115,7 +115,7 @@ void Msetex(FanOut& fan_out, const RouterCall& call) {
 std::span<const RouterBinding> MultiKeyCommands() {
   static constexpr RouterBinding kBindings[] = {
       {"mget", Mget},     {"mset", Mset},        {"msetnx", Msetnx},    {"msetex", Msetex},
-      {"del", CountKeys}, {"unlink", CountKeys}, {"exists", CountKeys},
+      {"del", CountKeys}, {"unlink", CountKeys}, {"exists", CountKeys}, {"touch", CountKeys},
   };
   return kBindings;
 }

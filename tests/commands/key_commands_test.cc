@@ -33,7 +33,7 @@ TEST_CASE("TYPE tells a string from a missing key") {
 
 TEST_CASE("commands that read a string refuse a key of another type") {
   TestStore store;
-  store.PutOtherType("k");
+  store.Run("RPUSH k 7");
   CHECK(store.Run(GENERATE("GET k", "SET k v GET", "SET k v IFEQ 7", "GETSET k v", "GETDEL k",
                            "GETEX k EX 1", "DELIFEQ k 7", "APPEND k v", "STRLEN k",
                            "GETRANGE k 0 1", "SETRANGE k 0 ''", "INCR k", "DECRBY k 1",
@@ -43,7 +43,7 @@ TEST_CASE("commands that read a string refuse a key of another type") {
 
 TEST_CASE("commands that do not read the value accept a key of another type") {
   TestStore store;
-  store.PutOtherType("k");
+  store.Run("RPUSH k 7");
   CHECK(store.Run("MGET k") == Array({kNil}));
   CHECK(store.Run("SETNX k v") == 0);
   CHECK(store.Run("EXPIRE k 5") == 1);

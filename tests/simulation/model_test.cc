@@ -6,7 +6,7 @@
 #include <array>
 #include <catch2/catch.hpp>
 
-#include "node/keyspace/long_string.h"
+#include "node/keyspace/pages.h"
 #include "tests/support/sim_client.h"
 #include "tests/support/status_checks.h"
 

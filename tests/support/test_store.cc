@@ -5,7 +5,6 @@
 #include <cstdlib>
 
 #include "base/logging.h"
-#include "node/keyspace/effect.h"
 #include "protocol/inline_words.h"
 
 namespace ridge::test_store {
@@ -50,29 +49,23 @@ Answer TestStore::RunWords(const std::vector<std::string>& words) {
   Buffer out;
   ReplyWriter reply(out, resp_);
   if (const CommandSpec* spec = ResolveCommand(args, reply)) {
-    const ShardHandler handler = FindShardHandler(spec->id());
-    RIDGE_CHECK(handler != nullptr);
-    logged_bytes_ = keys_.Run(now_, [&](Attempt& attempt) {
-      out.Clear();
-      Call call(*spec, args, attempt, reply, *this);
-      handler(call);
-    });
+    RIDGE_CHECK(FindShardHandler(spec->id()) != nullptr);
+    ++calls_;
+    for (bool again = true; again;) {
+      logged_bytes_ += keys_.Run(now_, [&](Attempt& attempt) {
+        out.Clear();
+        attempt.set_max_effect_bytes(max_bytes_);
+        Call call(*spec, args, attempt, reply, *this, calls_);
+        call.Run();
+        again = call.must_retry();
+      });
+    }
   }
   if (keys_.cache_bytes == 0) {
     keys_.Settle();
     RIDGE_CHECK(keys_.keyspace().usage().clean == 0);
   }
   return Wire(out.view());
-}
-
-void TestStore::PutOtherType(std::string_view key) {
-  constexpr auto kOtherType = static_cast<ValueType>(2);
-  RunWords({"DEL", std::string(key)});
-  Buffer effects;
-  AppendEffect(
-      effects,
-      {.kind = Effect::Kind::kWrite, .key = key, .after = {.type = kOtherType, .bytes = "7"}});
-  keys_.keyspace().Apply(keys_.keyspace().newest() + 1, now_, effects.view());
 }
 
 }  // namespace ridge::test_store

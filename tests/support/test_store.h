@@ -56,8 +56,7 @@ class TestStore final : private CallLimits {
 
   void Advance(Duration time) { now_ += time.count(); }
   void LimitMessages(size_t bytes) { max_bytes_ = bytes; }
-  // Gives `key` a value that is not a string.
-  void PutOtherType(std::string_view key);
+  BackedKeyspace& keys() { return keys_; }
 
  private:
   size_t max_bytes() const override { return max_bytes_; }
@@ -66,6 +65,7 @@ class TestStore final : private CallLimits {
   BackedKeyspace keys_;
   Resp resp_;
   UnixMs now_ = kStartTime;
+  uint64_t calls_ = 0;
   size_t logged_bytes_ = 0;
   size_t max_bytes_ = SIZE_MAX;
 };
