@@ -63,3 +63,5 @@ ridge_tests(system test_support ridge_cli)
 
 target_compile_definitions(test_processes PRIVATE RIDGE_PROGRAM="$<TARGET_FILE:ridge>")
 add_dependencies(system_test ridge)
+add_dependencies(difference_test ridge)
+add_dependencies(ridge_diff ridge)

@@ -153,7 +153,7 @@ streams = 14:XADD <stream> <fresh> (<member> <value>)+|3:<grouping>|XLEN <stream
   2:XREAD [COUNT <count>] STREAMS (<stream> <after>|<stream> <stream> <after> <after>)
   7:XREADGROUP GROUP <group> <consumer> [COUNT <count>] (5:|NOACK) STREAMS <unread>
   XGROUP SETID <stream> <group> (<id>|0|$) [ENTRIESREAD <read>]
-  (3:XGROUP (CREATECONSUMER|DELCONSUMER) <stream> <group> <consumer>|XGROUP DESTROY <stream> <group>)
+  XGROUP (3:(CREATECONSUMER|DELCONSUMER) <stream> <group> <consumer>|DESTROY <stream> <group>)
   3:XPENDING <stream> <group> (|3:[IDLE <idle>] <from> <to> <count> [<consumer>])
   3:XCLAIM <stream> <group> <consumer> <idle> (<id>)+ [(<claiming>)+]
   2:XAUTOCLAIM <stream> <group> <consumer> <idle> <from> [COUNT <count>] [JUSTID]
@@ -183,6 +183,7 @@ streams.shrink = XDEL <stream> (<past>-0)*|XACK <stream> <group> (<past>-0)*
   XTRIM <stream> MINID <past>
 )rules";
 
+// Polygons are small: what Valkey finds in one that spans the globe depends on the size of the set.
 inline constexpr std::string_view kGeoRules = R"rules(
 geos = 7:GEOADD <geo> (3:|NX|XX) [CH] (<point> <member>)+|2:(GEOPOS|GEOHASH) <geo> (<member>)+
   2:GEODIST <geo> <member> <member> [<unit>]|ZREM <geo> <member>|ZSCORE <geo> <member>
@@ -193,13 +194,14 @@ geos = 7:GEOADD <geo> (3:|NX|XX) [CH] (<point> <member>)+|2:(GEOPOS|GEOHASH) <ge
   5:GEOSEARCH <geo> <area> <ranking> <with>|ZRANGE <target> 0 -1 WITHSCORES
   2:GEOSEARCHSTORE <target> <geo> <area> <ranking> [STOREDIST]
 point = 24:<near>|8:<-179..179>.<0..99999> <-84..84>.<0..99999>
-  3:(179|-179).9<0..999> (84|-84|0).<0..999>|(180|-180|0|181|<oddfloat>) (85.05112878|-85.05112878|0|86)
+  3:(179|-179).9<0..999> (84|-84|0).<0..999>
+  (180|-180|0|181|<oddfloat>) (85.05112878|-85.05112878|0|86)
 near = 1<2..4>.<0..99999> 3<7..8>.<0..99999>
 unit = m|3:km|ft|mi|KM
 length = 10:<1..400>|4:<1..20000>|3:<1..900000>.5|0|<float>
 radius = <length> <unit>
 area = 6:(FROMMEMBER <member>|FROMLONLAT <point>) (BYRADIUS <radius>|BYBOX <length> <radius>)
-  BYPOLYGON (4:3 <near> <near> <near>|4:4 <near> <near> <near> <point>|#(<point>)+)
+  BYPOLYGON (4:3 <near> <near> <near>|4:4 <near> <near> <near> <near>|#(9:<near>|181 0)+)
 ranking = [ASC|DESC] (2:|COUNT <count> (3:|ANY))
 with = [WITHCOORD] [WITHDIST] [WITHHASH]
 geos.grow = GEOADD <geo> (<near> <member>)*

@@ -22,9 +22,13 @@ Summary CheckAgreesWithRedis(Server& subject, const RunOptions& options) {
   return summary;
 }
 
+TEST_CASE("Ridge answers as Redis does") {
+  CheckAgreesWithRedis(*Server::StartRidge(), {.first_seed = 61, .last_seed = 200});
+}
+
 TEST_CASE("Ridge answers as Redis does, across evictions and restarts") {
   const Summary summary =
-      CheckAgreesWithRedis(*Server::StartRidge(), {.last_seed = 100, .disturb_every = 40});
+      CheckAgreesWithRedis(*Server::StartRidge(), {.last_seed = 60, .disturb_every = 28});
   CHECK(summary.restarts > 0);
   CHECK(summary.ballasts > 0);
 }

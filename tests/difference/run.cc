@@ -49,10 +49,11 @@ class Runner {
     const Episode episode = Generate(seed, {options_.only_family, old_redis_});
     const std::span<const Command> commands = episode.commands;
     Dice dice(~seed);
-    const bool disturbed = (dice.OneIn(episode.heavy ? kDisturbHeavyOneIn : kDisturbLightOneIn) ||
-                            seed % options_.disturb_every == 0) &&
-                           subject_.IsOwnRidge();
-    const size_t disturb_after = dice.Below(commands.size() + 1) / kBatchCommands * kBatchCommands;
+    const bool forced = seed % options_.disturb_every == 0;
+    const bool disturbed =
+        subject_.IsOwnRidge() &&
+        (forced || dice.OneIn(episode.heavy ? kDisturbHeavyOneIn : kDisturbLightOneIn));
+    const size_t disturb_after = dice.Below(commands.size()) / kBatchCommands * kBatchCommands;
 
     Comparison comparison(subject_.connection(), peer_.connection(), episode.protocol, old_redis_);
     std::optional<Difference> difference = comparison.Begin();
@@ -62,7 +63,7 @@ class Runner {
       const auto batch = commands.subspan(done, std::min(kBatchCommands, commands.size() - done));
       difference = comparison.Run(batch);
       if (!difference && disturbed && done == disturb_after) {
-        notes = Disturb(dice);
+        notes = Disturb(forced ? seed / options_.disturb_every : seed);
         comparison.Resume();
       }
       done += difference ? difference->position : batch.size();
@@ -83,10 +84,10 @@ class Runner {
          << std::flush;
   }
 
-  // Says what it has done.
-  std::string Disturb(Dice& dice) {
-    const bool ballast = !dice.OneIn(3);
-    const bool restart = !ballast || dice.OneIn(2);
+  // Ballast, a restart, or both, by turns. Says what it has done.
+  std::string Disturb(uint64_t turn) {
+    const bool ballast = turn % 3 != 2;
+    const bool restart = turn % 3 != 1;
     if (ballast && !subject_.PushBallast()) Fail("ballast is refused", subject_);
     if (restart && subject_.connection().open()) subject_.KillAndRestart();
     summary_.ballasts += ballast;
