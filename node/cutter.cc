@@ -52,7 +52,7 @@ bool Cutter::FreeOldestSegment(Instant now) {
   for (const auto& shard : shards_) {
     if (!overdue || !overdue->pins.contains(shard->copy())) continue;
     if (!shard->down() && !IsFrozen(*shard) &&
-        shard->replica().executed().index >= overdue->pins.at(shard->copy())) {
+        shard->executed().index >= overdue->pins.at(shard->copy())) {
       Freeze(*shard, now);
       return true;
     }
@@ -98,7 +98,7 @@ void Cutter::Settle(Instant now) {
   for (size_t at = 0; at < shards_.size(); ++at) {
     Shard& shard = *shards_[at];
     Settling& settling = settling_[at];
-    const LogIndex executed = shard.replica().executed().index;
+    const LogIndex executed = shard.executed().index;
     const bool wrote = std::exchange(settling.executed, executed) != executed;
     if (executed == shard.cut_index() || (wrote && !shard.keyspace().HasDeletions())) {
       settling.since = now;

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "node/keyspace/attempt.h"
+#include "node/pinned_load.h"
+#include "node/types/hash_fields.h"
 
 namespace ridge {
 namespace {
@@ -54,9 +55,33 @@ bool Expirer::ReclaimSome(Shard& shard) {
     attempt.Begin(shard.keyspace(), database, now);
     reclaimed += attempt.ReclaimExpired(kKeysPerStep - reclaimed);
     intake_.Took(attempt.Keep());
+    if (reclaimed < kKeysPerStep && ReclaimFields(shard, database, now)) reclaimed = kKeysPerStep;
   }
   shard.NoteEffects();
   return reclaimed >= kKeysPerStep;
+}
+
+// Of the hash that is due next, if there is one. Returns whether it got anywhere.
+bool Expirer::ReclaimFields(Shard& shard, int database, UnixMs now) {
+  if (loading_fields_.contains(shard.copy())) return false;
+  Attempt attempt;
+  attempt.Begin(shard.keyspace(), database, now);
+  attempt.MarkRetry();
+  const std::optional<KeyRef> key = attempt.FindExpired();
+  if (!key) return false;
+  HashFields(*key).ReclaimExpired(kKeysPerStep);
+  if (!attempt.doomed()) {
+    intake_.Took(attempt.Keep());
+    return true;
+  }
+  loading_fields_.insert(shard.copy());
+  LoadPinned(context_, cache_, shard, attempt.Undo(), [this, &shard](const absl::Status& status) {
+    loading_fields_.erase(shard.copy());
+    intake_.Refresh();
+    // At once, while all that it has opened is pinned.
+    if (status.ok() && ReclaimSome(shard) && !reclaiming_) ReclaimCached();
+  });
+  return false;
 }
 
 void Expirer::LoadNext() {

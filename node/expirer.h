@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <vector>
 
@@ -10,9 +11,9 @@
 
 namespace ridge {
 
-// Deletes a worker's expired keys when nobody reads them. Cached keys come from the hot tier's
-// index. Cold ones are found by the store's deadline index and loaded, after which they are cached
-// keys like any other; so a deadline that was extended meanwhile is never missed.
+// Deletes a worker's expired keys and fields when nobody reads them. Cached keys come from the hot
+// tier's index. Cold ones are found by the store's deadline index and loaded, after which they are
+// cached keys like any other; so a deadline that was extended meanwhile is never missed.
 class Expirer {
  public:
   Expirer(const WorkerContext& context, const Shards& shards, Intake& intake, CacheKeeper& cache)
@@ -26,6 +27,7 @@ class Expirer {
   bool MayWrite(const Shard& shard) const;
   void ReclaimCached();
   bool ReclaimSome(Shard& shard);
+  bool ReclaimFields(Shard& shard, int database, UnixMs now);
   void LoadNext();
   void Load(const std::shared_ptr<Shard>& shard, std::vector<DeadlineCursor> cursors, UnixMs now);
   void Loaded(Shard& shard, StoreView view, const std::vector<DeadlineCursor>& asked,
@@ -37,6 +39,7 @@ class Expirer {
   CacheKeeper& cache_;
   const Shards& shards_;
   absl::flat_hash_map<CopyId, Instant> next_load_;
+  absl::flat_hash_set<CopyId> loading_fields_;
   size_t next_to_reclaim_ = 0;
   size_t next_to_load_ = 0;
   bool reclaiming_ = false;

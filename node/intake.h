@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 
@@ -31,7 +32,8 @@ class Intake {
   // An entry from a primary may use the reserves of disk and memory, since to drop it stalls its
   // shard.
   bool TakesEntry(const Shard& shard) const {
-    return LogHasRoom() && !cache_.overflowing() && shard.trouble().ok();
+    return LogHasRoom() && !cache_.overflowing() && shard.trouble().ok() &&
+           shard.unapplied_bytes() <= std::min(Shard::kMaxTailBytes, context_.transit_share());
   }
   // Why `shard` takes no writes, if this is the cause. Otherwise empty.
   std::string ProblemOf(const Shard& shard) const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "node/cutter.h"
+#include "node/store/row_reader.h"
 
 namespace ridge {
 
@@ -11,7 +12,17 @@ absl::Status ReplayRoom::Replay(Shard& shard, const Entry& entry) {
   if (unchecked_ > limit_ / 64) RIDGE_RETURN_IF_ERROR(MakeRoom());
   if (shard.down()) return absl::OkStatus();
   RIDGE_RETURN_IF_ERROR(shard.replica().Replay(entry));
-  shard.keyspace().TakeGarbage();
+  Keyspace& keyspace = shard.keyspace();
+  while (shard.unapplied_bytes() > 0) {
+    int64_t room = INT64_MAX;
+    const auto loaded = ReadKeys(shard.store(), shard.ApplyWaiting().keys, room);
+    if (!loaded.ok()) {
+      shard.TakeDown(loaded.status());
+      break;
+    }
+    unchecked_ += keyspace.Install(keyspace.view(), /*pinned=*/false, *loaded);
+  }
+  keyspace.TakeGarbage();
   return absl::OkStatus();
 }
 

@@ -20,6 +20,7 @@ void Shard::TakeDown(const absl::Status& cause) {
   trouble_ = cause;
   replica_.Worsen(replication::Condition::kLost);
   keyspace_ = Keyspace(config_.slots);
+  unapplied_ = {};
 }
 
 void Shard::NoteFailedRead(const absl::Status& status) {
@@ -80,7 +81,7 @@ void Shard::Seal() {
 
 Cut Shard::Freeze() {
   Seal();
-  return keyspace_.Freeze(replica_.executed());
+  return keyspace_.Freeze(executed());
 }
 
 void Shard::Thaw(const Cut& cut) {
@@ -89,7 +90,8 @@ void Shard::Thaw(const Cut& cut) {
 }
 
 void Shard::Apply(const Entry& entry) {
-  keyspace_.Apply(entry.position.index, entry.time, entry.effects);
+  unapplied_.Add(keyspace_, entry);
+  if (!unapplied_.empty() && host_ != nullptr) host_->FellBehind();
 }
 
 void Shard::Committed(LogIndex through) {

@@ -3,7 +3,7 @@
 #include <deque>
 #include <memory>
 
-#include "node/keyspace/keyspace.h"
+#include "node/keyspace/apply_queue.h"
 #include "node/replication/replica.h"
 #include "node/store/store.h"
 
@@ -22,6 +22,8 @@ class ShardHost {
   virtual void Deposed(Shard& shard) = 0;
   // The shard has an open entry, to be sealed with the next log write.
   virtual void Opened(Shard& shard) = 0;
+  // The shard has entries to apply that wait for a load.
+  virtual void FellBehind() = 0;
   // Something that `waiter` awaited has committed.
   virtual void Wake(uint64_t waiter) = 0;
 };
@@ -59,11 +61,20 @@ class Shard final : public std::enable_shared_from_this<Shard>, private ReplicaA
   Keyspace& keyspace() { return keyspace_; }
   Replica& replica() { return replica_; }
   LogIndex committed() const { return replica_.tail().committed().index; }
+  // The last entry in the hot tier.
+  LogPosition executed() const {
+    return unapplied_.empty() ? replica_.executed() : unapplied_.applied();
+  }
+  size_t unapplied_bytes() const { return unapplied_.bytes(); }
+  // As ApplyQueue::Advance.
+  ColdNeeds ApplyWaiting() { return unapplied_.Advance(keyspace_); }
   // The index that its store holds.
   LogIndex cut_index() const { return cut_index_; }
 
-  // It is the primary, and its log has committed.
-  bool Serving() const { return replica_.primary() != nullptr && replica_.primary()->serving(); }
+  // It is the primary, and its log has committed and is applied.
+  bool Serving() const {
+    return replica_.primary() != nullptr && replica_.primary()->serving() && unapplied_.empty();
+  }
   // No other primary can have committed anything by `now`. So the hot tier may answer a request
   // that arrived before then, however long this process pauses after the check.
   bool ServesAt(Instant now) const { return Serving() && now < replica_.primary()->leased_until(); }
@@ -121,6 +132,7 @@ class Shard final : public std::enable_shared_from_this<Shard>, private ReplicaA
   bool down_ = false;
   Replica replica_;
   Keyspace keyspace_;
+  ApplyQueue unapplied_;
   ShardHost* host_ = nullptr;
   std::deque<std::pair<LogIndex, uint64_t>> waits_;
   bool told_opened_ = false;

@@ -40,6 +40,7 @@ Worker::Worker(WorkerContext context, Shards shards, const std::shared_ptr<const
       inbound_room_(context_, commit_),
       inbound_(context_.loop, map->cluster_id, context_.node.id, *this),
       batches_(context_, intake_, cache_, [this] { return Report(); }),
+      bases_(context_, roster_.shards(), cache_),
       cutter_(context_, roster_.shards(), cache_),
       expirer_(context_, roster_.shards(), intake_, cache_),
       feeder_(context_, roster_),
@@ -152,6 +153,7 @@ void Worker::Tick() {
   for (const auto& shard : shards()) {
     shard->replica().SetAiling(short_of_disk || !shard->trouble().ok());
     if (!was_paused) shard->Tick(now);
+    if (shard->unapplied_bytes() > 0) bases_.Request();
     if (auto garbage = shard->keyspace().TakeGarbage(); !garbage.empty()) {
       context_.cut_thread.Post([garbage = std::move(garbage)] {});
     }

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "node/base_loader.h"
 #include "node/batch_runner.h"
 #include "node/cutter.h"
 #include "node/expirer.h"
@@ -61,6 +62,7 @@ class Worker final : private ShardRoster::Owner, private InboundLinks::Handler {
   void Propose(Shard& shard, ShardConfig draft) override;
   void Deposed(Shard& shard) override { batches_.Deposed(shard); }
   void Opened(Shard& shard) override { commit_.SealWithNextWrite(shard); }
+  void FellBehind() override { bases_.Request(); }
   void Wake(uint64_t waiter) override;
   void ShardsChanged() override;
 
@@ -80,6 +82,7 @@ class Worker final : private ShardRoster::Owner, private InboundLinks::Handler {
   InboundRoom inbound_room_;
   InboundLinks inbound_;
   BatchRunner batches_;
+  BaseLoader bases_;
   Cutter cutter_;
   Expirer expirer_;
   LogFeeder feeder_;

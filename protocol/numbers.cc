@@ -17,30 +17,48 @@ namespace {
 constexpr size_t kFloatBytes = size_t{5} << 10;
 constexpr int kDecimals = 17;
 
-template <typename Float>
-std::optional<Float> ParseWith(Float (*convert)(const char*, char**), std::string_view text) {
-  if (text.empty() || text.size() >= kFloatBytes) return std::nullopt;
-  if (std::isspace(static_cast<unsigned char>(text[0])) != 0) return std::nullopt;
-  const std::string terminated(text);
-  char* end = nullptr;
-  errno = 0;
-  const Float value = convert(terminated.c_str(), &end);
-  if (end != terminated.c_str() + terminated.size() || std::isnan(value)) return std::nullopt;
-  if (errno == ERANGE && (value == 0 || std::isinf(value))) return std::nullopt;
-  return value;
+std::optional<double> ReadDouble(std::string_view text, bool may_overflow) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (end != text.end() || std::isnan(value)) return std::nullopt;
+  if (error == std::errc()) return value;
+  if (error != std::errc::result_out_of_range || !may_overflow) return std::nullopt;
+  return std::strtod(std::string(text).c_str(), nullptr);
 }
 
 }  // namespace
 
 std::optional<long double> ParseLongDouble(std::string_view text) {
-  return ParseWith(std::strtold, text);
+  if (text.empty() || text.size() >= kFloatBytes) return std::nullopt;
+  if (std::isspace(static_cast<unsigned char>(text[0])) != 0) return std::nullopt;
+  const std::string terminated(text);
+  char* end = nullptr;
+  errno = 0;
+  const long double value = std::strtold(terminated.c_str(), &end);
+  if (end != terminated.c_str() + terminated.size() || std::isnan(value)) return std::nullopt;
+  if (errno == ERANGE && (value == 0 || std::isinf(value))) return std::nullopt;
+  return value;
 }
 
 std::optional<double> ParseDouble(std::string_view text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error == std::errc() && end == text.end() && !std::isnan(value)) return value;
-  return ParseWith(std::strtod, text);
+  return ReadDouble(text, /*may_overflow=*/false);
+}
+
+std::optional<double> ParseDoubleBound(std::string_view text) {
+  return text.empty() ? 0 : ReadDouble(text, /*may_overflow=*/true);
+}
+
+std::optional<double> ParseSortWeight(std::string_view text) {
+  text = text.substr(0, text.find('\0'));
+  return text.empty() ? 0 : ParseDouble(text);
+}
+
+std::optional<uint64_t> ParseCursor(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  uint64_t cursor = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), cursor);
+  return error == std::errc() && end == text.end() ? std::optional(cursor) : std::nullopt;
 }
 
 DoubleText::DoubleText(double value) {

@@ -45,8 +45,14 @@ inline std::optional<int64_t> CheckedMultiply(int64_t a, int64_t b) {
 // overflows or rounds to zero.
 std::optional<long double> ParseLongDouble(std::string_view text);
 
-// The same for a double.
+// Accepts decimal forms and "inf", but no NaN, no space and nothing that overflows or rounds to
+// zero.
 std::optional<double> ParseDouble(std::string_view text);
+// Redis reads these two more loosely. Empty text is 0, and an end of a range may overflow.
+std::optional<double> ParseDoubleBound(std::string_view text);
+std::optional<double> ParseSortWeight(std::string_view text);
+
+std::optional<uint64_t> ParseCursor(std::string_view text);
 
 // The shortest text that reads back as the same double, laid out as Redis does.
 class DoubleText {

@@ -45,15 +45,18 @@ bool Call::MayReply(size_t bytes) {
   return false;
 }
 
-bool Call::CheckReply() {
-  if (reply_bytes() > max_reply_bytes()) Refuse(ReplyTooLarge(reply_bytes(), max_reply_bytes()));
+bool Call::CheckReply(size_t more) {
+  const size_t bytes = reply_bytes() + more;
+  if (bytes > max_reply_bytes() && refusal_.empty())
+    Refuse(ReplyTooLarge(bytes, max_reply_bytes()));
   return refusal_.empty();
 }
 
 bool Call::Hold(size_t bytes) {
   constexpr size_t kBytesPerElement = 64;
   held_ += kBytesPerElement + bytes;
-  if (held_ > max_reply_bytes()) Refuse(TooLargeForMemory("result", max_reply_bytes()));
+  if (held_ > max_reply_bytes() && refusal_.empty())
+    Refuse(TooLargeForMemory("result", max_reply_bytes()));
   return refusal_.empty();
 }
 

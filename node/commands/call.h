@@ -55,6 +55,8 @@ class Call {
   }
   // It has only tidied up, which is kept. It returns at once, and is sent again.
   void Retry() { must_retry_ = true; }
+  // It is neither doomed nor refused, so its work may count.
+  bool going() const { return !keys_.doomed() && refusal_.empty(); }
   // Below `bound`.
   uint64_t Random(uint64_t bound);
 
@@ -65,7 +67,9 @@ class Call {
 
   // For replies and results whose size shows only as they are made. On false the command is
   // refused, and should stop.
-  bool ReplyFits() { return reply_bytes() <= limits_.router.small || CheckReply(); }
+  bool ReplyFits(size_t more = 0) {
+    return reply_bytes() + more <= limits_.router.small || CheckReply(more);
+  }
   bool Bulk(std::string_view bytes) {
     reply_.Bulk(bytes);
     return ReplyFits();
@@ -76,7 +80,7 @@ class Call {
  private:
   size_t reply_bytes() const { return reply_.position() - reply_start_; }
   size_t max_reply_bytes() const { return std::min(limits_.router.largest, limits_.max_bytes()); }
-  bool CheckReply();
+  bool CheckReply(size_t more = 0);
   void Settle();
 
   const CommandSpec& spec_;

@@ -53,7 +53,7 @@ void IncrByFloat(Call& call) {
   const std::optional<long double> delta = ParseLongDouble(call.args()[2]);
   if (!before || !delta) return call.Fail(kNotAFloat);
   const long double after = *before + *delta;
-  if (!std::isfinite(after)) return call.Fail("ERR increment would produce NaN or Infinity");
+  if (!std::isfinite(after)) return call.Fail(kNotFinite);
   const std::string text = FormatLongDouble(after);
   counter.SetString(text, counter.deadline());
   call.reply().Bulk(text);

@@ -17,6 +17,15 @@ namespace {
       CounterCommands(),
       ExpiryCommands(),
       KeyCommands(),
+      HashCommands(),
+      FieldExpiryCommands(),
+      ListCommands(),
+      SetCommands(),
+      SortedSetCommands(),
+      SortedRangeCommands(),
+      SetAlgebraCommands(),
+      SortCommands(),
+      RenameCommands(),
       KeyspaceCommands(),
       // clang-format on
   };

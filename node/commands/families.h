@@ -14,6 +14,15 @@ std::span<const ShardBinding> MultiStringCommands();
 std::span<const ShardBinding> CounterCommands();
 std::span<const ShardBinding> ExpiryCommands();
 std::span<const ShardBinding> KeyCommands();
+std::span<const ShardBinding> HashCommands();
+std::span<const ShardBinding> FieldExpiryCommands();
+std::span<const ShardBinding> ListCommands();
+std::span<const ShardBinding> SetCommands();
+std::span<const ShardBinding> SortedSetCommands();
+std::span<const ShardBinding> SortedRangeCommands();
+std::span<const ShardBinding> SetAlgebraCommands();
+std::span<const ShardBinding> SortCommands();
+std::span<const ShardBinding> RenameCommands();
 std::span<const ShardBinding> KeyspaceCommands();
 
 }  // namespace ridge

@@ -32,6 +32,14 @@ std::optional<Type> OpenAs(Call& call, std::string_view name) {
   return std::optional<Type>(std::in_place, key);
 }
 
+// For a command that stores its result there, and has read all that it needs.
+// It is missing, unless the attempt is doomed.
+inline KeyRef EmptiedKey(Call& call, std::string_view name) {
+  KeyRef key = call.keys().Open(name);
+  key.Delete();
+  return key;
+}
+
 // Answers with a stretch of a string. On false the command returns at once.
 inline bool ReplyWithBytes(Call& call, const KeyRef& key, size_t offset, size_t size) {
   if (size > kLeastSmallReplyBytes && !call.MayReply(size)) return false;

@@ -36,6 +36,26 @@ void Scan(Call& call) {
 
 void Count(Call& call) { call.reply().Integer(call.keys().Count().keys); }
 
+// One of the keys from a slot on, which is chosen by its share of them. Null if those have expired.
+void RandomKey(Call& call) {
+  const int64_t keys = call.keys().Count().keys;
+  if (keys == 0) return call.reply().Null();
+  const Slot slot = call.keys().SlotAfter(call.Random(keys));
+  const std::vector<KeyPage::Key> found = call.keys().Scan({.slot = slot}, 1).keys;
+  found.empty() ? call.reply().Null()
+                : call.reply().Bulk(found[call.Random(found.size())].position.key);
+}
+
+// SHARD.SWAP a b
+void Swap(Call& call) {
+  ArgReader reader(call.args());
+  const int a = reader.IntegerIn(0, kDatabases - 1, kNoSuchDatabase);
+  const int b = reader.IntegerIn(0, kDatabases - 1, kNoSuchDatabase);
+  if (!reader.ok()) return call.Fail(reader.error());
+  call.keys().SwapDatabases(a, b);
+  call.reply().Ok();
+}
+
 // SHARD.FLUSH db|all
 void Flush(Call& call) {
   call.args()[1] == "all" ? call.keys().FlushAll() : call.keys().FlushDatabase();
@@ -46,9 +66,8 @@ void Flush(Call& call) {
 
 std::span<const ShardBinding> KeyspaceCommands() {
   static constexpr ShardBinding kBindings[] = {
-      {"shard.scan", Scan},
-      {"shard.count", Count},
-      {"shard.flush", Flush},
+      {"shard.scan", Scan},        {"shard.count", Count}, {"shard.flush", Flush},
+      {"shard.random", RandomKey}, {"shard.swap", Swap},
   };
   return kBindings;
 }

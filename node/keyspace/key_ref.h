@@ -49,6 +49,8 @@ class KeyRef {
   // Writes `bytes` at `offset`, with zeros up to there, and keeps the deadline. They are not a part
   // of its present value.
   void Overwrite(size_t offset, std::string_view bytes);
+  // Replaces whatever it holds with another key's string and deadline.
+  void CopyString(const KeyRef& source);
 
   // The rest is for the data types, and serves pages too.
 

@@ -89,6 +89,19 @@ void KeyRef::SetLongString(std::string_view bytes, UnixMs deadline) {
   Write({ValueType::kLongString, deadline, BytesOf(string)});
 }
 
+void KeyRef::CopyString(const KeyRef& source) {
+  if (!source.is_long()) return Write(source.value_);
+  if (!source.Fetch(0, source.size())) return;
+  const LongString string{attempt_->NewGeneration(), source.size()};
+  for (uint64_t page = 0; page < PagesFor(string.size); ++page) {
+    const PageName from(source.slot(), source.long_string().generation, page);
+    const PageName to(slot(), string.generation, page);
+    const Value value = source.OpenPage(from).value_;
+    if (value.exists()) OpenPage(to, IfAbsent::kMissing).Write(value);
+  }
+  Write({ValueType::kLongString, source.deadline(), BytesOf(string)});
+}
+
 void KeyRef::Overwrite(size_t offset, std::string_view bytes) {
   if (attempt_->doomed()) return;
   if (!is_long() && offset + bytes.size() <= kPageBytes) return OverwriteWithin(offset, bytes);

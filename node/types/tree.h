@@ -69,6 +69,8 @@ class Tree {
   // Up to 128 bytes in the key's record, for the type's own use.
   std::string_view meta() const { return root().head().meta; }
   void SetMeta(std::string_view meta);
+  // Also sets the deadline of the key's record. It exists.
+  void SetMeta(std::string_view meta, UnixMs deadline);
 
   std::optional<TreeItem> Find(std::string_view key);
   // How many keys are less than `key`.

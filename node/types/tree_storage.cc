@@ -56,6 +56,11 @@ void Tree::SetMeta(std::string_view meta) {
                meta.substr(first, end - first)});
 }
 
+void Tree::SetMeta(std::string_view meta, UnixMs deadline) {
+  if (deadline == key_.value().deadline) return SetMeta(meta);
+  key_.Write({type_, deadline, root().WithHead({root().head().paging, meta})});
+}
+
 uint64_t Tree::NewPages(uint64_t count, int64_t blob_bytes) {
   TreeHead head = root().head();
   head.paging.next_page += count;

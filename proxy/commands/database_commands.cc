@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <string>
 #include <vector>
 
+#include "base/random.h"
 #include "protocol/arg_reader.h"
 #include "protocol/reply_reader.h"
 #include "protocol/scan_cursor.h"
@@ -35,6 +35,37 @@ void Flush(FanOut& fan_out, const RouterCall& call) {
   SendToEveryShard(fan_out, {"shard.flush", call.spec.name == "flushall" ? "all" : "db"});
   fan_out.Then([&fan_out](FanOut::Replies&) { fan_out.reply().Ok(); });
 }
+
+void SwapDb(FanOut& fan_out, const RouterCall& call) {
+  constexpr std::string_view kFirst = "ERR invalid first DB index";
+  constexpr std::string_view kSecond = "ERR invalid second DB index";
+  ArgReader reader(call.args);
+  reader.IntegerIn(INT32_MIN, INT32_MAX, kFirst, kFirst);
+  reader.IntegerIn(INT32_MIN, INT32_MAX, kSecond, kSecond);
+  if (!reader.ok()) return fan_out.reply().Error(reader.error());
+  SendToEveryShard(fan_out, {"shard.swap", call.args[1], call.args[2]});
+  fan_out.Then([&fan_out](FanOut::Replies&) { fan_out.reply().Ok(); });
+}
+
+// Asks a shard that is chosen by its share of the keys, and starts again if that has only expired
+// ones to give.
+void PickKey(FanOut& fan_out, int tries) {
+  SendToEveryShard(fan_out, {"shard.count"});
+  fan_out.Then([&fan_out, tries, map = fan_out.map()](FanOut::Replies& counts) {
+    const int64_t keys = SumOf(counts);
+    if (keys == 0 || tries == 0) return fan_out.reply().Null();
+    auto left = static_cast<int64_t>(RandomId() / 2 % keys);
+    size_t shard = 0;
+    while ((left -= ReplyReader(counts[shard]).Number()) >= 0) ++shard;
+    fan_out.Send(map->shards[shard].slots.first, std::array<std::string_view, 1>{"shard.random"});
+    fan_out.Then([&fan_out, tries](FanOut::Replies& replies) {
+      ReplyReader(replies.front()).Number() < 0 ? PickKey(fan_out, tries - 1)
+                                                : fan_out.reply().Raw(replies.front());
+    });
+  });
+}
+
+void RandomKey(FanOut& fan_out, const RouterCall&) { PickKey(fan_out, /*tries=*/100); }
 
 // A walk through the shards in slot order.
 struct Walk {
@@ -94,11 +125,9 @@ bool IsTypeName(std::string_view name) {
 
 void Scan(FanOut& fan_out, const RouterCall& call) {
   Walk walk;
-  const std::string_view cursor = call.args[1];
-  const auto [end, error] = std::from_chars(cursor.begin(), cursor.end(), walk.cursor);
-  if (error != std::errc() || end != cursor.end())
-    return fan_out.reply().Error("ERR invalid cursor");
-  walk.cursor %= (ScanCursor::kMaxHandle + 1) * kSlots;
+  const std::optional<uint64_t> cursor = ParseCursor(call.args[1]);
+  if (!cursor) return fan_out.reply().Error(kInvalidCursor);
+  walk.cursor = *cursor % ((ScanCursor::kMaxHandle + 1) * kSlots);
 
   ArgReader reader(call.args, 2);
   while (!reader.done()) {
@@ -131,7 +160,8 @@ void Keys(FanOut& fan_out, const RouterCall& call) {
 
 std::span<const RouterBinding> DatabaseCommands() {
   static constexpr RouterBinding kBindings[] = {
-      {"dbsize", Dbsize}, {"flushdb", Flush}, {"flushall", Flush}, {"scan", Scan}, {"keys", Keys},
+      {"dbsize", Dbsize}, {"flushdb", Flush}, {"flushall", Flush},      {"scan", Scan},
+      {"keys", Keys},     {"swapdb", SwapDb}, {"randomkey", RandomKey},
   };
   return kBindings;
 }
