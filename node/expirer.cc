@@ -50,29 +50,34 @@ bool Expirer::ReclaimSome(Shard& shard) {
   const UnixMs now = NowIn(shard);
   size_t reclaimed = 0;
   for (int database = 0; database < kDatabases && reclaimed < kKeysPerStep; ++database) {
-    if (!shard.keyspace().HasExpired(shard.keyspace().DatabaseFor(database), now)) continue;
-    Attempt attempt;
-    attempt.Begin(shard.keyspace(), database, now);
-    reclaimed += attempt.ReclaimExpired(kKeysPerStep - reclaimed);
-    intake_.Took(attempt.Keep());
-    if (reclaimed < kKeysPerStep && ReclaimFields(shard, database, now)) reclaimed = kKeysPerStep;
+    const int number = shard.keyspace().DatabaseFor(database);
+    for (size_t done = 1; done > 0 && reclaimed < kKeysPerStep; reclaimed += done) {
+      if (!shard.keyspace().HasExpired(number, now)) break;
+      Attempt attempt;
+      attempt.Begin(shard.keyspace(), database, now);
+      done = attempt.ReclaimExpired(kKeysPerStep - reclaimed);
+      intake_.Took(attempt.Keep());
+      if (done == 0) done = ReclaimFields(shard, database, now);
+    }
   }
   shard.NoteEffects();
   return reclaimed >= kKeysPerStep;
 }
 
-// Of the hash that is due next, if there is one. Returns whether it got anywhere.
-bool Expirer::ReclaimFields(Shard& shard, int database, UnixMs now) {
-  if (loading_fields_.contains(shard.copy())) return false;
+// Of the hash that is due next, if there is one. Returns as how many keys that counts.
+size_t Expirer::ReclaimFields(Shard& shard, int database, UnixMs now) {
+  if (loading_fields_.contains(shard.copy())) return 0;
   Attempt attempt;
   attempt.Begin(shard.keyspace(), database, now);
   attempt.MarkRetry();
   const std::optional<KeyRef> key = attempt.FindExpired();
-  if (!key) return false;
+  if (!key) return 0;
   HashFields(*key).ReclaimExpired(kKeysPerStep);
   if (!attempt.doomed()) {
-    intake_.Took(attempt.Keep());
-    return true;
+    constexpr size_t kBytesPerField = 256;
+    const size_t bytes = attempt.Keep();
+    intake_.Took(bytes);
+    return 1 + bytes / kBytesPerField;
   }
   loading_fields_.insert(shard.copy());
   LoadPinned(context_, cache_, shard, attempt.Undo(), [this, &shard](const absl::Status& status) {
@@ -81,7 +86,7 @@ bool Expirer::ReclaimFields(Shard& shard, int database, UnixMs now) {
     // At once, while all that it has opened is pinned.
     if (status.ok() && ReclaimSome(shard) && !reclaiming_) ReclaimCached();
   });
-  return false;
+  return 0;
 }
 
 void Expirer::LoadNext() {

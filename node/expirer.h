@@ -27,7 +27,7 @@ class Expirer {
   bool MayWrite(const Shard& shard) const;
   void ReclaimCached();
   bool ReclaimSome(Shard& shard);
-  bool ReclaimFields(Shard& shard, int database, UnixMs now);
+  size_t ReclaimFields(Shard& shard, int database, UnixMs now);
   void LoadNext();
   void Load(const std::shared_ptr<Shard>& shard, std::vector<DeadlineCursor> cursors, UnixMs now);
   void Loaded(Shard& shard, StoreView view, const std::vector<DeadlineCursor>& asked,

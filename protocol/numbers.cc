@@ -50,8 +50,7 @@ std::optional<double> ParseDoubleBound(std::string_view text) {
 }
 
 std::optional<double> ParseSortWeight(std::string_view text) {
-  text = text.substr(0, text.find('\0'));
-  return text.empty() ? 0 : ParseDouble(text);
+  return ParseDouble(text.substr(0, text.find('\0')));
 }
 
 std::optional<uint64_t> ParseCursor(std::string_view text) {
