@@ -98,6 +98,7 @@ Tree::ScanStep Tree::Scan(uint64_t cursor, uint64_t count, Ranks within) {
     }
   }
   const ScanStep rest{{first, within.end}};
+  count = std::max<uint64_t>(count, 1);
   if (count >= rest.ranks.size()) return rest;
   const TreeCursor last(*this, first + count - 1);
   const uint64_t end =

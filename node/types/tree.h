@@ -82,7 +82,7 @@ class Tree {
   // Each returns whether the number of entries has changed.
   bool Put(std::string_view key, std::string_view value = {});
   bool Erase(std::string_view key);
-  // O(log n) reads, unless long keys or values have to be found.
+  // Reads only the leaves at its two ends, unless long keys or values have to be found.
   void Erase(Ranks ranks);
 
   // One step of a scan through `within`: at least `count` entries, unless it ends. Cursor 0 is its

@@ -115,12 +115,17 @@ void TreeCursor::MergeWhereSparse(size_t depth) {
   LowerRoot();
 }
 
-// Joins the page to a neighbour, if that is cached and both fit: it is not worth a load. The right
-// one stays, since a scan that deletes what it meets is about to come to it.
+// Either neighbour will do: a sweep that thins the tree out has full pages ahead of it.
 bool TreeCursor::Merge(size_t depth) {
   const size_t children = PageAt(depth - 1).count();
   if (children == 1) return true;  // Its parent is sparse too.
-  const size_t at = std::min(AtIn(depth - 1), children - 2);
+  const size_t at = AtIn(depth - 1);
+  return (at > 0 && Join(depth, at - 1)) || (at + 1 < children && Join(depth, at));
+}
+
+// Joins the page at `at` to the next, if both are cached and fit: it is not worth a load. The right
+// one stays, since a scan that deletes what it meets is about to come to it.
+bool TreeCursor::Join(size_t depth, size_t at) {
   const std::array numbers{PageAt(depth - 1).ChildAt(at), PageAt(depth - 1).ChildAt(at + 1)};
   const std::array names{tree_.NameOf(numbers[0]), tree_.NameOf(numbers[1])};
   const KeyRef left_ref = tree_.key_.OpenPage(names[0], KeyRef::IfAbsent::kMissing);

@@ -68,6 +68,7 @@ class TreeCursor {
   bool Split(size_t depth, size_t middle);
   void MergeWhereSparse(size_t depth);
   bool Merge(size_t depth);
+  bool Join(size_t depth, size_t at);
   void LowerRoot();
 
   Tree& tree_;

@@ -9,7 +9,9 @@
 
 namespace ridge {
 
-BackedKeyspace::BackedKeyspace() { Must(disk_.CreateDirectories("/stores")); }
+BackedKeyspace::BackedKeyspace(SlotRange slots) : keyspace_(slots) {
+  Must(disk_.CreateDirectories("/stores"));
+}
 
 Store& BackedKeyspace::store() {
   if (!store_) {
@@ -28,16 +30,35 @@ size_t BackedKeyspace::Run(UnixMs now, absl::FunctionRef<void(Attempt&)> command
     if (!attempt_.doomed()) break;
     ColdNeeds needs = attempt_.Undo();
     pins.emplace().Add(keyspace_.pins(), needs.opened);
-    sweeper_.Sweep(cache_bytes);
-    int64_t room = 1;
-    const std::vector<StoredKey> keys = Must(ReadKeys(store(), std::move(needs.keys), room));
-    loaded_ += keys.size();
-    keyspace_.Install(keyspace_.view(), retry, keys);
+    Load(std::move(needs.keys), retry);
   }
   const size_t effect_bytes = attempt_.Keep();
-  if (effect_bytes > 0) keyspace_.Seal();
+  if (effect_bytes > 0) {
+    const std::string effects = keyspace_.Seal();
+    if (backup != nullptr) backup->Apply(now, effects);
+  }
   keyspace_.Committed(keyspace_.newest());
   return effect_bytes;
+}
+
+void BackedKeyspace::Load(std::vector<ColdKey> cold, bool pinned) {
+  if (cuts_before_loads) Settle();
+  sweeper_.Sweep(cache_bytes);
+  int64_t room = load_bytes;
+  const std::vector<StoredKey> keys = Must(ReadKeys(store(), std::move(cold), room));
+  loaded_ += keys.size();
+  keyspace_.Install(keyspace_.view(), pinned, keys);
+}
+
+void BackedKeyspace::Apply(UnixMs time, std::string_view effects) {
+  for (std::optional<Pins> pins; keyspace_.HasColdBases(effects);) {
+    ColdNeeds needs;
+    keyspace_.FindColdBases(effects, needs);
+    pins.emplace().Add(keyspace_.pins(), needs.opened);
+    Load(std::move(needs.keys), /*pinned=*/true);
+  }
+  keyspace_.Apply(keyspace_.newest() + 1, time, effects);
+  keyspace_.Committed(keyspace_.newest());
 }
 
 void BackedKeyspace::Settle() {
