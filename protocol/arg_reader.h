@@ -6,6 +6,7 @@
 
 #include "protocol/command_table.h"
 #include "protocol/errors.h"
+#include "protocol/limits.h"
 #include "protocol/numbers.h"
 #include "protocol/text.h"
 
@@ -74,6 +75,14 @@ class ArgReader {
   // `error` is for whatever else the word is.
   int64_t AtLeast(int64_t least, std::string_view error) {
     return IntegerIn(least, INT64_MAX, error, error);
+  }
+
+  int DatabaseNumber() {
+    const int64_t number =
+        IntegerIn(INT32_MIN, INT32_MAX,
+                  "ERR value is out of range, value must between -2147483648 and 2147483647");
+    if (number < 0 || number >= kDatabases) Fail("ERR DB index is out of range");
+    return static_cast<int>(number);
   }
 
   double Double(std::string_view error = kNotAFloat) {

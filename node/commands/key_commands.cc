@@ -49,6 +49,12 @@ void ObjectRefCount(Call& call) {
   call.keys().Open(call.args()[2]).exists() ? call.reply().Integer(1) : call.reply().Null();
 }
 
+// OBJECT FREQ and OBJECT IDLETIME. Redis too has only one of the two at a time.
+void ObjectUse(Call& call) {
+  if (!call.keys().Open(call.args()[2]).exists()) return call.reply().Null();
+  call.Fail("ERR neither how often nor when a key is used is tracked");
+}
+
 // The estimate takes one way down the tree, whatever SAMPLES says.
 void MemoryUsage(Call& call) {
   ArgReader reader(call.args(), 3);
@@ -75,6 +81,8 @@ std::span<const ShardBinding> KeyCommands() {
       {"type", Type},
       {"object|encoding", ObjectEncoding},
       {"object|refcount", ObjectRefCount},
+      {"object|freq", ObjectUse},
+      {"object|idletime", ObjectUse},
       {"memory|usage", MemoryUsage},
   };
   return kBindings;

@@ -49,8 +49,8 @@ void RandomKey(Call& call) {
 // SHARD.SWAP a b
 void Swap(Call& call) {
   ArgReader reader(call.args());
-  const int a = reader.IntegerIn(0, kDatabases - 1, kNoSuchDatabase);
-  const int b = reader.IntegerIn(0, kDatabases - 1, kNoSuchDatabase);
+  const int a = reader.DatabaseNumber();
+  const int b = reader.DatabaseNumber();
   if (!reader.ok()) return call.Fail(reader.error());
   call.keys().SwapDatabases(a, b);
   call.reply().Ok();

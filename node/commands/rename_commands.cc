@@ -5,7 +5,6 @@
 #include "node/commands/families.h"
 #include "node/types/tree.h"
 #include "protocol/arg_reader.h"
-#include "protocol/limits.h"
 
 namespace ridge {
 namespace {
@@ -24,14 +23,6 @@ void MoveValue(KeyRef& source, KeyRef& target) {
   source.Delete();
 }
 
-int ReadDatabase(ArgReader& reader) {
-  const int64_t number =
-      reader.IntegerIn(INT32_MIN, INT32_MAX,
-                       "ERR value is out of range, value must between -2147483648 and 2147483647");
-  if (number < 0 || number >= kDatabases) reader.Fail(kNoSuchDatabase);
-  return static_cast<int>(number);
-}
-
 template <bool kReplaces>
 void Rename(Call& call) {
   KeyRef source = call.keys().Open(call.key());
@@ -45,7 +36,7 @@ void Rename(Call& call) {
 
 void Move(Call& call) {
   ArgReader reader(call.args(), 2);
-  const int database = ReadDatabase(reader);
+  const int database = reader.DatabaseNumber();
   if (!reader.ok()) return call.Fail(reader.error());
   if (call.keys().IsSelected(database)) return call.Fail(kSameObject);
   KeyRef source = call.keys().Open(call.key());
@@ -63,7 +54,7 @@ void Copy(Call& call) {
     if (reader.Accept("replace")) {
       replaces = true;
     } else if (reader.Accept("db", 1)) {
-      database = ReadDatabase(reader);
+      database = reader.DatabaseNumber();
     } else {
       reader.Fail(kSyntaxError);
     }

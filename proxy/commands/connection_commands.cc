@@ -29,10 +29,10 @@ void Ping(const RouterCall& call) {
 void Echo(const RouterCall& call) { call.reply().Bulk(call.args[1]); }
 
 void Select(const RouterCall& call) {
-  const std::optional<int64_t> number = ParseInteger(call.args[1]);
-  if (!number) return call.Fail(kNotAnInteger);
-  if (*number < 0 || *number >= kDatabases) return call.Fail("ERR DB index is out of range");
-  call.connection.database = *number;
+  ArgReader reader(call.args);
+  const int number = reader.DatabaseNumber();
+  if (!reader.ok()) return call.Fail(reader.error());
+  call.connection.database = number;
   call.reply().Ok();
 }
 

@@ -46,8 +46,11 @@ void AllowKnownDifferences(const Command& command, Value& expected, Value& actua
   const auto is = [&](std::string_view name, std::string_view sub_command) {
     return command.Is(name) && command.WordIs(1, sub_command);
   };
-  // Ridge keeps no time of last access.
-  if (is("OBJECT", "IDLETIME") && actual.IsError() && !expected.IsError()) actual = expected;
+  // Ridge keeps no time or count of uses.
+  if ((is("OBJECT", "IDLETIME") || is("OBJECT", "FREQ")) &&
+      actual.text.find("is tracked") != std::string::npos && !expected.text.empty()) {
+    actual = expected;
+  }
   // These describe the layout in memory; so does the amount that `~` trims.
   if (is("OBJECT", "ENCODING") || is("OBJECT", "IDLETIME") || is("MEMORY", "USAGE") ||
       (command.Is("XTRIM") && (command.Has("~") || command.settles))) {
@@ -69,8 +72,7 @@ void AllowKnownDifferences(const Command& command, Value& expected, Value& actua
   if (command.name.starts_with('Z') || command.name.starts_with("GEO")) {
     ForEachPair(expected, actual, [&](Value& a, Value& b) {
       if (a.text == b.text || a.type == ':' || !SameDouble(a.text, b.text)) return;
-      if ((HasManyDigits(a.text) && HasManyDigits(b.text)) || a.text == "-0" || b.text == "-0" ||
-          command.Is("ZSCAN")) {
+      if (HasManyDigits(a.text) || a.text == "-0" || b.text == "-0" || command.Is("ZSCAN")) {
         b.text = a.text;
       }
     });

@@ -58,6 +58,9 @@ bool IsIndefinite(const Command& command) {
   if (command.Is({"RENAME", "RENAMENX", "COPY"})) {
     return IsHyperLogLogKey(command.Word(1)) != IsHyperLogLogKey(command.Word(2));
   }
+  // Valkey takes only the low 32 bits of this index, and these keys for the word that they spell.
+  if (command.Is("LSET")) return command.Integer(2) && !command.Within(2, INT32_MIN, INT32_MAX);
+  if (command.Is({"HGETEX", "HSETEX"}) && command.WordIs(1, "FIELDS")) return true;
   if (command.Is("SORT")) return command.Has("STORE") && SortOrder(command).may_tie;
   // The judge copies a generated ID to the peer only from this place.
   if (command.Is("XADD")) return command.Find("*") > 2;
