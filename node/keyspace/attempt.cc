@@ -24,6 +24,7 @@ void Attempt::Begin(Keyspace& keyspace, int database, UnixMs wall_time, const Ha
   hint_ = hint;
   loaded_ = loaded;
   effects_start_ = keyspace.open_effects_.size();
+  generation_at_begin_ = keyspace.last_generation_;
   undo_.Clear();
   if (std::exchange(is_retry_, false)) {
     needs_.opened.clear();
@@ -123,6 +124,13 @@ bool Attempt::MaybeUncommitted(const Cell& cell) const {
   return cell.uncut() && ((cell.record()->stamp() - first) & kStampMask) <= open_index() - first;
 }
 
+// Such a page is not in the store. Loading it would never end: each attempt makes a new generation.
+bool Attempt::IsOfNewGeneration(const HashedKey& key) const {
+  if (!key.is_page) return false;
+  const uint64_t generation = PageName::GenerationIn(key.bytes);
+  return generation > generation_at_begin_ && generation <= keyspace_->last_generation_;
+}
+
 void Attempt::NoteOpened(const HashedKey& key, const Cell* cell) {
   if (key.is_page && !opened_pages_.insert(key.hash).second) return;
   needs_.opened.push_back(key.hash);
@@ -147,7 +155,8 @@ KeyRef Attempt::Find(Database& database, int number, const HashedKey& key,
     if (!is_retry_) ref.cell_->NoteUse();
     must_wait_ |= MaybeUncommitted(*ref.cell_);
     ref.value_ = ref.cell_->record()->value();
-  } else if (if_absent == KeyRef::IfAbsent::kLoad && !database.complete()) {
+  } else if (if_absent == KeyRef::IfAbsent::kLoad && !database.complete() &&
+             !IsOfNewGeneration(key)) {
     NoteCold(number, key);
   }
   return ref;

@@ -89,6 +89,7 @@ class Attempt {
 
   KeyRef Find(Database& database, int number, const HashedKey& key, KeyRef::IfAbsent if_absent);
   KeyRef FindLive(Database& database, int number, const HashedKey& key);
+  bool IsOfNewGeneration(const HashedKey& key) const;
   void NoteOpened(const HashedKey& key, const Cell* cell);
   void NoteCold(int database, const HashedKey& key);
   void DeleteDroppedPages();
@@ -108,6 +109,7 @@ class Attempt {
   size_t max_effect_bytes_ = SIZE_MAX;
   Buffer undo_;  // For each write or edit: its inverse, or else the type and bytes it replaced.
   uint64_t inserts_ = 0;
+  uint64_t generation_at_begin_ = 0;
   bool doomed_ = false;
   bool must_wait_ = false;
   bool is_retry_ = false;
