@@ -13,6 +13,11 @@ namespace {
       // clang-format off
       StringCommands(),
       SubstringCommands(),
+      BitmapCommands(),
+      BitOpCommands(),
+      BitfieldCommands(),
+      HyperLogLogCommands(),
+      LcsCommands(),
       MultiStringCommands(),
       CounterCommands(),
       ExpiryCommands(),

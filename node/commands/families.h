@@ -10,6 +10,11 @@ namespace ridge {
 
 std::span<const ShardBinding> StringCommands();
 std::span<const ShardBinding> SubstringCommands();
+std::span<const ShardBinding> BitmapCommands();
+std::span<const ShardBinding> BitOpCommands();
+std::span<const ShardBinding> BitfieldCommands();
+std::span<const ShardBinding> HyperLogLogCommands();
+std::span<const ShardBinding> LcsCommands();
 std::span<const ShardBinding> MultiStringCommands();
 std::span<const ShardBinding> CounterCommands();
 std::span<const ShardBinding> ExpiryCommands();
