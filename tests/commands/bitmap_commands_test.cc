@@ -48,6 +48,27 @@ TEST_CASE("bit commands find bad words in Valkey's order, and change nothing") {
   CHECK(store.Run("EXISTS k") == 0);
 }
 
+TEST_CASE("commands on bits, estimates and subsequences refuse a key of another type") {
+  TestStore store;
+  store.Run("LPUSH list a");
+  for (const char* line : {"SETBIT list 0 1", "GETBIT list 0", "BITCOUNT list", "BITPOS list 1",
+                           "BITOP OR k none list", "BITFIELD list", "BITFIELD_RO list",
+                           "PFADD list", "PFCOUNT list", "PFCOUNT k list", "PFMERGE k list"}) {
+    CHECK(store.Run(line) == Error(kWrongType));
+    CHECK_FALSE(store.wrote());
+  }
+  CHECK(store.Run("LCS k list x") == Error("ERR The specified keys must contain string values"));
+}
+
+TEST_CASE("BITOP replaces a target of another type") {
+  TestStore store;
+  store.Run("LPUSH k a");
+  const int last = GENERATE(0, 40'000);
+  store.Run(fmt::format("SETRANGE source {} a", last));
+  CHECK(store.Run("BITOP OR k source") == last + 1);
+  CHECK(store.Run("BITCOUNT k") == 3);
+}
+
 TEST_CASE("bit ranges are clamped to the string") {
   TestStore store;
   store.Run(R"(MSET k foobar ones "\xff\xff" empty "")");
