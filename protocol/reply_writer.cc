@@ -26,6 +26,11 @@ void ReplyWriter::Double(double value) {
   resp_ == Resp::kV3 ? AppendLine(out_, ',', text.view()) : Bulk(text.view());
 }
 
+void ReplyWriter::LongDouble(long double value) {
+  const std::string text = FormatLongDouble(value);
+  resp_ == Resp::kV3 ? AppendLine(out_, ',', text) : Bulk(text);
+}
+
 void ReplyWriter::InsertArray(size_t position, size_t size) {
   const size_t end = out_.size();
   Array(size);

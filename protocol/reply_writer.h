@@ -32,6 +32,8 @@ class ReplyWriter {
   void NullArray() { out_.Append(resp_ == Resp::kV3 ? "_\r\n" : "*-1\r\n"); }
   // A bulk string in RESP2.
   void Double(double value);
+  // The same, with up to 17 decimals and no exponent.
+  void LongDouble(long double value);
   // Text for people: a verbatim string in RESP3.
   void Text(std::string_view text);
 

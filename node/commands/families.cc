@@ -20,6 +20,8 @@ namespace {
       LcsCommands(),
       MultiStringCommands(),
       CounterCommands(),
+      GeoCommands(),
+      GeoSearchCommands(),
       ExpiryCommands(),
       KeyCommands(),
       HashCommands(),

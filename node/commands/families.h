@@ -17,6 +17,8 @@ std::span<const ShardBinding> HyperLogLogCommands();
 std::span<const ShardBinding> LcsCommands();
 std::span<const ShardBinding> MultiStringCommands();
 std::span<const ShardBinding> CounterCommands();
+std::span<const ShardBinding> GeoCommands();
+std::span<const ShardBinding> GeoSearchCommands();
 std::span<const ShardBinding> ExpiryCommands();
 std::span<const ShardBinding> KeyCommands();
 std::span<const ShardBinding> HashCommands();

@@ -1,4 +1,4 @@
-// Random operations on a tree and on a plain container.
+// Random operations on a tree and on a plain container. --rng-seed gives other ones.
 
 #include <algorithm>
 #include <catch2/catch.hpp>
@@ -20,7 +20,8 @@ using Operation = std::function<bool(Tree&)>;
 
 class Model {
  public:
-  Model(unsigned seed, bool with_blobs) : random_(seed), with_blobs_(with_blobs) {}
+  Model(unsigned seed, bool with_blobs)
+      : random_(seed + Catch::rngSeed()), with_blobs_(with_blobs) {}
   virtual ~Model() = default;
 
   virtual Contents contents() const = 0;
