@@ -37,6 +37,12 @@ void ReplyWriter::InsertArray(size_t position, size_t size) {
   std::rotate(out_.data() + position, out_.data() + end, out_.data() + out_.size());
 }
 
+void ReplyWriter::InsertMap(size_t position, size_t pairs) {
+  const size_t end = out_.size();
+  Map(pairs);
+  std::rotate(out_.data() + position, out_.data() + end, out_.data() + out_.size());
+}
+
 void ReplyWriter::Text(std::string_view text) {
   if (resp_ == Resp::kV2) return Bulk(text);
   constexpr std::string_view kFormat = "txt:";

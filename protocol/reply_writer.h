@@ -52,6 +52,7 @@ class ReplyWriter {
   // For an array whose size is known only after its elements: where it starts, and its header.
   size_t position() const { return out_.size(); }
   void InsertArray(size_t position, size_t size);
+  void InsertMap(size_t position, size_t pairs);
   void Truncate(size_t position) { out_.Truncate(position); }
 
   // Bytes that are RESP already.
