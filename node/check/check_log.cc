@@ -7,6 +7,16 @@
 namespace ridge {
 namespace {
 
+// What reading an effect leaves to trust. Whether an edit suits its page shows only in a replay.
+bool IsSoundEffect(const Effect& effect) {
+  if (effect.is_page() && PageName::SlotIn(effect.key) >= kSlots) return false;
+  if (effect.is_write()) {
+    return !IsCollection(effect.after.type) || TreePage::IsSound(effect.after.bytes);
+  }
+  if (!effect.is_edit() || effect.edit.kind != Edit::Kind::kOverwrite) return true;
+  return effect.edit.SizeAfter({}) <= kPageBytes;
+}
+
 // Replays entries by the rules of recovery, and applies none.
 class DryReplay final : private LogActions {
  public:
@@ -27,6 +37,7 @@ class DryReplay final : private LogActions {
     };
     Decoder effects(std::exchange(entry.effects, {}));
     for (Effect effect; ReadEffect(effects, effect);) {
+      if (!IsSoundEffect(effect)) effects.Fail();
     }
     const absl::Status followed = Follow(id, copy, entry);
     if (!followed.ok()) return wrong(MessageOf(followed));

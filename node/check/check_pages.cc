@@ -1,50 +1,195 @@
 #include "node/check/check_pages.h"
 
+#include <fmt/core.h>
+
+#include <optional>
+#include <utility>
+
+#include "base/hash.h"
+#include "node/check/check_fields.h"
 #include "node/store/rows.h"
 
 namespace ridge {
+namespace {
 
-absl::Status PageCheck::Add(Slot slot, int database, uint64_t generation, uint64_t end) {
-  const Name name{slot, database, generation};
-  if (strings_.size() == kMostStrings && !strings_.contains(name)) RIDGE_RETURN_IF_ERROR(Settle());
-  strings_[name].end = end;
-  return absl::OkStatus();
-}
+// The functions that return bool give false after a fault or a failed read.
+class PageWalk {
+ public:
+  PageWalk(Store& store, Slot slot, int database, const Value& value)
+      : store_(store), slot_(slot), database_(database), value_(value) {}
 
-absl::Status PageCheck::Settle() {
-  const auto cursor = store_.Read(rows::Prefix(rows::Kind::kRecord, kSlots, 0));
-  std::pair searched(-1, -1);
-  for (const auto& [name, pages] : strings_) {
-    const auto [slot, database, generation] = name;
-    if (const std::pair<int, int> group(slot, database); std::exchange(searched, group) != group) {
-      RIDGE_RETURN_IF_ERROR(FindOwners(*cursor, slot, database));
-    }
-    if (pages.owned) continue;
-    findings_.Add("the pages of generation {} in slot {} of database {} belong to no key",
-                  generation, slot, database);
+  absl::StatusOr<std::string> Run() {
+    value_.type == ValueType::kLongString ? CheckString() : CheckTree();
+    RIDGE_RETURN_IF_ERROR(status_);
+    return fault_;
   }
-  strings_.clear();
-  return absl::OkStatus();
-}
 
-absl::Status PageCheck::FindOwners(Store::Cursor& cursor, Slot slot, int database) {
-  const std::string prefix = rows::Prefix(rows::Kind::kRecord, slot, database);
-  for (cursor.Seek(prefix); cursor.valid() && cursor.key().starts_with(prefix); cursor.Next()) {
-    const std::optional<Value> value = rows::ReadValue(cursor.value());
-    if (!value || value->type != ValueType::kLongString) continue;
-    const LongString string = LongString::In(value->bytes);
-    const auto found = strings_.find({slot, database, string.generation});
-    if (found == strings_.end()) continue;
-    Pages& pages = found->second;
-    const std::string_view key = cursor.key().substr(prefix.size());
-    if (std::exchange(pages.owned, true)) {
-      findings_.Add("key {} in database {} shares its pages with another", Quoted(key), database);
-    } else if (pages.end > string.size) {
-      findings_.Add("key {} in database {} has {} bytes, but its pages reach to byte {}",
-                    Quoted(key), database, string.size, pages.end);
+ private:
+  // A key of the tree that outlasts its page.
+  struct KeptKey {
+    std::string bytes;
+    Blob blob;
+    bool is_separator = false;
+  };
+
+  template <typename... Values>
+  bool Expect(bool holds, fmt::format_string<Values...> otherwise, Values&&... values) {
+    if (!holds && fault_.empty()) fault_ = fmt::format(otherwise, std::forward<Values>(values)...);
+    return holds;
+  }
+
+  template <typename Visit>
+  bool ForEachRow(uint64_t generation, Visit visit) {
+    const auto cursor = store_.Read(rows::PageKey(slot_, database_, generation + 1, 0));
+    for (cursor->Seek(rows::PageKey(slot_, database_, generation, 0)); cursor->valid();
+         cursor->Next()) {
+      const std::optional<rows::PageParts> page = rows::ReadPageParts(cursor->key());
+      if (page && !visit(page->number, cursor->value())) return false;
+    }
+    status_.Update(cursor->status());
+    return status_.ok();
+  }
+
+  bool CheckString() {
+    const LongString string = LongString::In(value_.bytes);
+    return ForEachRow(string.generation, [&](uint64_t number, std::string_view row) {
+      const Value page = rows::ReadValue(row).value_or(Value());
+      const uint64_t end = number * kPageBytes + page.bytes.size();
+      return HasType(page, number, ValueType::kString) &&
+             Expect(end <= string.size, "has {} bytes, but its pages reach to byte {}", string.size,
+                    end);
+    });
+  }
+
+  bool CheckTree() {
+    if (!Expect(TreePage::IsSound(value_.bytes), "has a malformed root")) return false;
+    const TreePage root(value_.bytes);
+    paging_ = root.head().paging;
+    const auto add_row = [this](uint64_t number, std::string_view) {
+      ++unreached_;
+      balance_ += Hash(BytesOf(number), 0);
+      return true;
+    };
+    if (paging_.generation != 0 && !ForEachRow(paging_.generation, add_row)) return false;
+    return Expect(root.count() > 0 || value_.type == ValueType::kStream, "is empty") &&
+           CheckEntries(root) &&
+           Expect(blob_bytes_ == paging_.blob_bytes, "has {} bytes in blobs, but counts {}",
+                  blob_bytes_, paging_.blob_bytes) &&
+           Expect(unreached_ == 0, "has pages that nothing leads to: {}", unreached_) &&
+           Expect(balance_ == 0, "uses a page twice") &&
+           (value_.type != ValueType::kHash ||
+            Expect(fields_.Agree(value_), "is at odds with its fields' deadlines"));
+  }
+
+  bool CheckEntries(const TreePage& page) {
+    for (size_t at = 0; at < page.count(); ++at) {
+      const TreeEntry entry = page.EntryAt(at);
+      if (!CheckBlob(entry.key) || !CheckBlob(entry.value)) return false;
+      if ((page.is_leaf() || at > 0) && !CheckOrder(entry.key, !page.is_leaf())) return false;
+      if (!page.is_leaf() && !CheckChild(page, at)) return false;
+      if (page.is_leaf() && value_.type == ValueType::kHash) fields_.Add(entry);
+    }
+    return true;
+  }
+
+  bool CheckChild(const TreePage& parent, size_t at) {
+    const uint64_t number = parent.ChildAt(at);
+    std::string bytes;
+    if (!Reach(number, value_.type, bytes)) return false;
+    const bool sound = TreePage::IsSound(bytes) && bytes[0] == 0 && TreePage(bytes).count() > 0;
+    if (!Expect(sound, "has a malformed page {}", number)) return false;
+    const TreePage child(bytes);
+    return Expect(child.level() + 1 == parent.level(), "has page {} at the wrong level", number) &&
+           Expect(child.total() == parent.TotalAt(at),
+                  "has {} entries under page {}, but counts {}", child.total(), number,
+                  parent.TotalAt(at)) &&
+           CheckEntries(child);
+  }
+
+  bool CheckBlob(const EntryPart& part) {
+    blob_bytes_ += part.blob.size;
+    std::string bytes;
+    for (uint64_t at = 0; at < PagesFor(part.blob.size); ++at) {
+      const uint64_t number = part.blob.first_page + at;
+      if (!Reach(number, ValueType::kString, bytes)) return false;
+      const bool fits = bytes.size() == std::min(kPageBytes, part.blob.size - at * kPageBytes) &&
+                        (at > 0 || bytes.starts_with(part.bytes));
+      if (!Expect(fits, "has a page {} that does not match its blob", number)) return false;
+    }
+    return true;
+  }
+
+  // Keys and separators come in the order of a walk. A key may equal the separator before it.
+  bool CheckOrder(const EntryPart& key, bool is_separator) {
+    if (value_.type == ValueType::kList) return Expect(key.size() == 0, "is a list with keys");
+    const bool follows =
+        !last_ || Compare({last_->bytes, last_->blob}, key) < (last_->is_separator ? 1 : 0);
+    last_ = KeptKey{std::string(key.bytes), key.blob, is_separator};
+    return Expect(follows, "has entries out of order");
+  }
+
+  // A page at a time, since a key may be very long.
+  int Compare(const EntryPart& a, const EntryPart& b) {
+    const auto piece = [this](const EntryPart& key, uint64_t at) {
+      std::string bytes(key.is_long() || at > 0 ? "" : key.bytes);
+      if (at < PagesFor(key.blob.size)) Read(key.blob.first_page + at, ValueType::kString, bytes);
+      return bytes;
+    };
+    if (!a.is_long() && !b.is_long()) return a.bytes.compare(b.bytes);
+    for (uint64_t at = 0;; ++at) {
+      const std::string of_a = piece(a, at);
+      const int order = of_a.compare(piece(b, at));
+      if (order != 0 || of_a.empty()) return order;
     }
   }
-  return cursor.status();
+
+  // It stops at as many pages as there are, so that shared ones cannot make the walk endless.
+  bool Reach(uint64_t number, ValueType type, std::string& bytes) {
+    balance_ -= Hash(BytesOf(number), 0);
+    return Expect(number > 0 && number < paging_.next_page,
+                  "uses page {}, which it has not given out", number) &&
+           Read(number, type, bytes) && Expect(unreached_-- > 0, "uses a page twice");
+  }
+
+  bool Read(uint64_t number, ValueType type, std::string& bytes) {
+    const std::string key = rows::PageKey(slot_, database_, paging_.generation, number);
+    const std::string_view wanted = key;
+    bool found = false, usable = false;
+    status_.Update(store_.Get({&wanted, 1}, [&](size_t, std::string_view row) {
+      const Value page = rows::ReadValue(row).value_or(Value());
+      found = true;
+      usable = HasType(page, number, type);
+      bytes = page.bytes;
+    }));
+    return Expect(found, "lacks page {}", number) && usable;
+  }
+
+  bool HasType(const Value& page, uint64_t number, ValueType type) {
+    return Expect(page.type == type && page.deadline == kNoDeadline,
+                  "has a page {} of the wrong type", number);
+  }
+
+  Store& store_;
+  const Slot slot_;
+  const int database_;
+  const Value& value_;
+  absl::Status status_;
+  std::string fault_;
+
+  Paging paging_;
+  uint64_t unreached_ = 0;
+  // Hashes of the numbers of its rows are added, and those of the pages it uses subtracted.
+  uint64_t balance_ = 0;
+  uint64_t blob_bytes_ = 0;
+  std::optional<KeptKey> last_;
+  FieldDeadlineCheck fields_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::string> FindFaultInPages(Store& store, Slot slot, int database,
+                                             const Value& value) {
+  return PageWalk(store, slot, database, value).Run();
 }
 
 }  // namespace ridge

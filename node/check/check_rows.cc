@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "node/check/check_deadlines.h"
+#include "node/check/check_generations.h"
 #include "node/check/check_pages.h"
 #include "node/keyspace/kept_replies.h"
 #include "node/store/rows.h"
@@ -31,7 +32,7 @@ bool IsVarints(std::string_view value, int count) {
 class RowCheck {
  public:
   RowCheck(Store& store, SlotRange slots, Findings& findings)
-      : store_(store), slots_(slots), findings_(findings), pages_(store, findings) {}
+      : store_(store), slots_(slots), findings_(findings), generations_(store, findings) {}
 
   absl::Status Add(std::string_view key, std::string_view value) {
     has_rows_ = true;
@@ -42,7 +43,7 @@ class RowCheck {
 
   absl::StatusOr<uint64_t> Finish() {
     if (has_rows_ && !has_position_) findings_.Add("it has rows, but no log position");
-    RIDGE_RETURN_IF_ERROR(pages_.Settle());
+    RIDGE_RETURN_IF_ERROR(generations_.Finish());
     uint64_t keys = 0;
     for (const auto& [group, tally] : tallies_) {
       const auto [slot, database] = group;
@@ -71,7 +72,8 @@ class RowCheck {
       return IsVarints(value, 1);
     }
     if (key == rows::kKeptRepliesKey) return KeptReplies::Decode(value).has_value();
-    rows::KeyParts row(key);
+    if (key == rows::kOrderKey) return rows::ReadOrder(value).has_value();
+    const rows::KeyParts row(key);
     if (!row.rest.ok() || row.slot >= kSlots || row.database >= kDatabases) return false;
     if (!slots_.Contains(row.slot)) {
       findings_.Add("row {} is in slot {}, which is not this shard's", Quoted(key), row.slot);
@@ -79,7 +81,7 @@ class RowCheck {
     Tally& tally = tallies_[{row.slot, row.database}];
     switch (static_cast<rows::Kind>(key.front())) {
       case rows::Kind::kPage:
-        return TakePage(row, value);
+        return rows::ReadPageParts(key) && rows::ReadValue(value);
       case rows::Kind::kCount:
         return row.rest.empty() && TakeCount(value, tally);
       case rows::Kind::kDeadline:
@@ -88,15 +90,6 @@ class RowCheck {
         return TakeRecord(row, value, tally);
     }
     return false;
-  }
-
-  absl::StatusOr<bool> TakePage(rows::KeyParts& row, std::string_view value) {
-    const uint64_t generation = be64toh(row.rest.Fixed<uint64_t>());
-    const uint64_t number = be32toh(row.rest.Fixed<uint32_t>());
-    if (!row.rest.ok() || !row.rest.empty() || !rows::ReadValue(value)) return false;
-    RIDGE_RETURN_IF_ERROR(
-        pages_.Add(row.slot, row.database, generation, number * kPageBytes + value.size()));
-    return true;
   }
 
   static bool TakeCount(std::string_view value, Tally& tally) {
@@ -113,7 +106,8 @@ class RowCheck {
     return true;
   }
 
-  bool TakeRecord(const rows::KeyParts& row, std::string_view stored, Tally& tally) {
+  absl::StatusOr<bool> TakeRecord(const rows::KeyParts& row, std::string_view stored,
+                                  Tally& tally) {
     const std::string_view key = row.rest.rest();
     ++tally.keys;
     if (SlotOf(key) != row.slot) {
@@ -126,25 +120,24 @@ class RowCheck {
       ++tally.dated;
       tally.deadline_balance += Hash(key, value->deadline);
     }
-    switch (value->type) {
-      case ValueType::kString:
-        return true;
-      case ValueType::kLongString:
-        if (LongString::In(value->bytes).generation > last_generation_) {
-          findings_.Add("key {} in database {} has a generation that was never given out",
-                        Quoted(key), row.database);
-        }
-        return LongString::In(value->bytes).size <= kMaxValueBytes;
-      default:
-        break;
+    if (value->type == ValueType::kString) return true;
+    generations_.Add(row, *value);
+    const uint64_t generation = PageRun::Of(*value).generation;
+    const bool is_string = value->type == ValueType::kLongString;
+    if (generation > last_generation_ || (is_string && generation == 0)) {
+      findings_.Add("key {} in database {} has a generation that was never given out", Quoted(key),
+                    row.database);
     }
-    return false;
+    RIDGE_ASSIGN_OR_RETURN(const std::string fault,
+                           FindFaultInPages(store_, row.slot, row.database, *value));
+    if (!fault.empty()) findings_.Add("key {} in database {} {}", Quoted(key), row.database, fault);
+    return !is_string || LongString::In(value->bytes).size <= kMaxValueBytes;
   }
 
   Store& store_;
   const SlotRange slots_;
   Findings& findings_;
-  PageCheck pages_;
+  GenerationCheck generations_;
   absl::btree_map<std::pair<Slot, int>, Tally> tallies_;
   uint64_t last_generation_ = 0;
   bool has_rows_ = false;

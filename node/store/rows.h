@@ -75,6 +75,22 @@ struct KeyParts {
   int database;
 };
 
+struct PageParts {
+  Slot slot;
+  int database;
+  uint64_t generation;
+  uint64_t number;
+};
+
+inline std::optional<PageParts> ReadPageParts(std::string_view row) {
+  KeyParts parts(row);
+  const uint64_t generation = be64toh(parts.rest.Fixed<uint64_t>());
+  const uint64_t high = be16toh(parts.rest.Fixed<uint16_t>());
+  const uint64_t number = high << 32 | be32toh(parts.rest.Fixed<uint32_t>());
+  if (!parts.rest.ok() || !parts.rest.empty()) return std::nullopt;
+  return PageParts{parts.slot, parts.database, generation, number};
+}
+
 inline void AppendValue(Buffer& out, const Value& value) {
   AppendVarints(out, value.type, value.deadline);
   out.Append(value.bytes);

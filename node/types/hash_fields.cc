@@ -9,10 +9,8 @@
 namespace ridge {
 namespace {
 
-constexpr char kByDeadline = 'd', kDeadlineOfField = 't', kValueOfField = 'v';
-
 ComposedKey DeadlineKey(UnixMs deadline, std::string_view field) {
-  return ComposedKey(kByDeadline, static_cast<uint64_t>(deadline), field);
+  return ComposedKey(HashFields::kByDeadline, static_cast<uint64_t>(deadline), field);
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ namespace ridge {
 class HashFields {
  public:
   static constexpr ValueType kType = ValueType::kHash;
+  static constexpr char kByDeadline = 'd', kDeadlineOfField = 't', kValueOfField = 'v';
 
   explicit HashFields(const KeyRef& key) : tree_(key, kType) {}
 

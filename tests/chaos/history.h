@@ -10,6 +10,7 @@ namespace ridge::chaos {
 // and the check needs no search.
 enum class KeyKind {
   kCounter,   // INCR
+  kField,     // HINCRBY of one field, in a hash whose others come and go
   kText,      // APPEND of a unique value
   kRegister,  // SET of a unique value, with GET
 };
@@ -20,7 +21,7 @@ struct Key {
   int slot;
 };
 
-// A write of its key's kind, or a GET.
+// A write of its key's kind, or a GET or HGET.
 struct Operation {
   enum class Outcome { kUnknown, kDone, kNotApplied };
 

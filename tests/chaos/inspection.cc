@@ -3,9 +3,8 @@
 #include <map>
 
 #include "node/data_directory.h"
-#include "node/store/cut_writer.h"
-#include "node/store/rows.h"
 #include "tests/chaos/violation.h"
+#include "tests/support/sim_rows.h"
 
 namespace ridge::chaos {
 namespace {
@@ -29,20 +28,6 @@ FakeDisk& DiskOf(Stage& stage, CopyConfig copy) {
   return stage.cluster.disk(stage.cluster.NumberOf(copy.node));
 }
 
-// After a cut of all that it has. The rows without a slot may differ between copies.
-std::map<std::string, std::string> RowsOf(Shard& shard) {
-  const absl::Status status = WriteCut(shard.Freeze(), shard.store());
-  if (!status.ok()) Violated("the last cut fails: {}", MessageOf(status));
-  std::map<std::string, std::string> found;
-  const auto cursor = shard.store().Read("\x7f");
-  for (cursor->Seek(""); cursor->valid(); cursor->Next()) {
-    const bool counts_none = cursor->key().front() == static_cast<char>(rows::Kind::kCount) &&
-                             cursor->value() == std::string_view("\0\0", 2);
-    if (cursor->key().size() > 1 && !counts_none) found.emplace(cursor->key(), cursor->value());
-  }
-  return found;
-}
-
 }  // namespace
 
 bool IsHealthy(Stage& stage) {
@@ -57,11 +42,16 @@ bool IsHealthy(Stage& stage) {
 bool IsAtRest(Stage& stage) {
   return IsHealthy(stage) &&
          HoldsForEveryCopy(stage, [&](const ShardConfig& config, CopyConfig copy) {
-           Shard& shard = *Find(stage, copy);
-           return config.primary() == config.homes.front() && shard.uncommitted_bytes() == 0 &&
-                  shard.committed() == Find(stage, config.copies.front())->committed() &&
-                  shard.keyspace().usage().frozen == 0;
+           return config.primary() == config.homes.front() &&
+                  IsLevelWith(*Find(stage, copy), *Find(stage, config.copies.front()));
          });
+}
+
+bool AwaitsColdPage(Stage& stage) {
+  return !HoldsForEveryCopy(stage, [&](const ShardConfig&, CopyConfig copy) {
+    const Shard* shard = Find(stage, copy);
+    return shard == nullptr || shard->unapplied_bytes() == 0;
+  });
 }
 
 bool HasDamage(Stage& stage) {
@@ -104,9 +94,15 @@ void CheckCopiesAgree(Stage& stage) {
     std::map<std::string, std::string> expected;
     for (const CopyConfig& copy : config.copies) {
       if (stage.damaged_shards.contains(config.id)) Damage(stage, copy, StoreDamage::kNone);
-      const std::map<std::string, std::string> found = RowsOf(*Find(stage, copy));
-      if (copy.node == config.primary()) expected = found;
-      if (found == expected) continue;
+      Shard& shard = *Find(stage, copy);
+      const auto found = RowsAfterLastCut(shard);
+      if (!found.ok()) Violated("the last cut fails: {}", MessageOf(found.status()));
+      if (copy.node == config.primary()) {
+        expected = *found;
+        const std::string findings = FindingsAboutRows(shard.store(), config.slots);
+        if (!findings.empty()) Violated("{}", findings);
+      }
+      if (*found == expected) continue;
       Violated("copy {} of shard {} differs from its primary", static_cast<uint32_t>(copy.id),
                static_cast<uint32_t>(config.id));
     }

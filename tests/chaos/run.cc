@@ -47,6 +47,8 @@ class Run {
   void Step() {
     scheduler_.RunFor(kStep);
     scheduler_.MoveWallClock(kStep);
+    uint64_t& noted = stage_.tally[Count::kColdEdits];
+    if (noted == 0 && AwaitsColdPage(stage_)) noted = 1;
   }
 
   void Await(std::string_view what, absl::FunctionRef<bool()> done) {

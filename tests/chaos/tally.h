@@ -25,6 +25,7 @@ enum class Count {
   kReplacements,
   kReopenedCopies,
   kCuts,
+  kColdEdits,
 };
 
 // In the same order.
@@ -46,6 +47,7 @@ inline constexpr auto kCountNames = std::to_array<std::string_view>({
     "copies replaced on another node",
     "copies reopened",
     "cuts",
+    "seeds with a copy seen waiting for a cold page",
 });
 
 struct Tally {

@@ -110,7 +110,7 @@ std::vector<Versions> FindVersions(const History& history) {
   for (size_t key = 0; key < history.keys.size(); ++key) {
     Reader reader(history, key, versions);
     const KeyKind kind = history.keys[key].kind;
-    if (kind == KeyKind::kCounter) reader.ReadCounter();
+    if (kind == KeyKind::kCounter || kind == KeyKind::kField) reader.ReadCounter();
     if (kind == KeyKind::kText) reader.ReadText();
     if (kind == KeyKind::kRegister) reader.ReadRegister();
   }

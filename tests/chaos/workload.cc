@@ -44,7 +44,8 @@ Workload::Workload(Stage& stage) : stage_(stage), scheduler_(stage.scheduler) {
 
 void Workload::AddKeys(const ShardConfig& shard) {
   const Slot slot = shard.slots.first;
-  history_.keys.push_back({TagFor(slot) + "counter", KeyKind::kCounter, slot});
+  history_.keys.push_back(
+      {TagFor(slot) + "counter", stage_.Pick({KeyKind::kCounter, KeyKind::kField}), slot});
   history_.keys.push_back({TagFor(slot) + "text", KeyKind::kText, slot});
   history_.keys.push_back({TagFor(slot) + "register", KeyKind::kRegister, slot});
   history_.keys.push_back({TagFor(slot + 1) + "apart",
@@ -85,8 +86,31 @@ void Workload::Act(Client& client) {
                                    scheduler_.Below(3), stage_.Pick({50, 500, 50'000})));
     client.unanswered.push_back({});
   }
+  const Key& counter = history_.keys[client.first_key];
+  if (client.writes && counter.kind == KeyKind::kField && scheduler_.OneIn(2)) {
+    commands.push_back(Stir(counter));
+    client.unanswered.push_back({});
+  }
   client.link->SendAll(commands);
   if (scheduler_.OneIn(4)) WakeAfter(client, scheduler_.UpTo(Duration(stage_.Pick({10, 1500}))));
+}
+
+// Splits, merges and drops the pages around a counter's field, and those of a copy of its hash.
+// Only the comparison of the copies looks at the outcome.
+std::string Workload::Stir(const Key& counter) {
+  const auto field = [this] { return std::string(1, stage_.Pick({'a', 'b', 'x', 'y', 'z'})); };
+  const auto value = [this] { return std::string(stage_.Pick({100, 800, 1000, 1100}), '.'); };
+  const std::string one = field(), other = field();
+  switch (scheduler_.Below(8)) {
+    case 0:
+      return fmt::format("HDEL {} {} {}", counter.name, one, other);
+    case 1:
+      return fmt::format("HPEXPIRE {} 300 FIELDS 2 {} {}", counter.name, one, other);
+    case 2:
+      return fmt::format("COPY {0} {0}copy REPLACE", counter.name);
+    default:
+      return fmt::format("HSET {0} {1} {3} {2} {3}", counter.name, one, other, value());
+  }
 }
 
 void Workload::Connect(Client& client) {
@@ -107,6 +131,7 @@ std::string Workload::Begin(Client& client, size_t key, bool writes) {
   Operation& operation = history_.operations.emplace_back(
       Operation{.key = key, .connection = client.connection, .writes = writes, .sent = ++moments_});
   stage_.Trace("#{}: {} {} through {}", position, writes ? "write" : "read", name, client.process);
+  if (kind == KeyKind::kField) return writes ? "HINCRBY " + name + " n 1" : "HGET " + name + " n";
   if (!writes) return "GET " + name;
   if (kind == KeyKind::kCounter) return "INCR " + name;
   // Some span several sectors, so that a frame can be torn in its middle.

@@ -52,6 +52,7 @@ class Workload {
   void AddKeys(const ShardConfig& shard);
   void WakeAfter(Client& client, Duration delay);
   void Act(Client& client);
+  std::string Stir(const Key& counter);
   void Connect(Client& client);
   std::string Begin(Client& client, size_t key, bool writes);
   void TakeReplies(Client& client);

@@ -1,11 +1,11 @@
 #include <catch2/catch.hpp>
 
 #include "base/envelope.h"
-#include "node/check/check_directory.h"
 #include "node/identity.h"
 #include "node/log/log_writer.h"
 #include "node/store/rocks_store.h"
 #include "node/store/rows.h"
+#include "tests/simulation/check_disk.h"
 #include "tests/support/sim_writers.h"
 #include "tests/support/status_checks.h"
 
@@ -13,25 +13,6 @@ namespace ridge {
 namespace {
 
 using Catch::Contains;
-
-struct Transcript final : CheckReport {
-  void Show(std::string_view finding) override { text.append(finding).append("\n"); }
-  void Progress(std::string_view) override {}
-
-  std::string text;
-};
-
-// The findings, or the refusal.
-std::string Check(FakeDisk& disk, const std::string& path = "/data") {
-  const absl::StatusOr<CheckScope> scope = FindScope(disk, path);
-  if (!scope.ok()) return "refused: " + MessageOf(scope.status());
-  Transcript report;
-  const auto open_stores = [&](const std::string& folder) {
-    return MakeRocksStores(folder, {.env = disk.env(), .read_only = true});
-  };
-  const absl::Status status = RunCheck(disk, *scope, open_stores, report);
-  return status.ok() ? report.text : "refused: " + MessageOf(status);
-}
 
 std::string Varints(auto... numbers) {
   Buffer bytes;
@@ -89,14 +70,12 @@ const Slot kSlot = SlotOf("k");
 const std::string kRecord = rows::RecordKey(kSlot, 0, "k");
 const std::string kCount = rows::Prefix(rows::Kind::kCount, kSlot, 0);
 
-std::string PageRow(uint64_t generation, uint32_t number) {
-  Buffer row;
-  rows::AppendRowKey(row, kSlot, 0, PageName(kSlot, generation, number).view(), /*is_page=*/true);
-  return std::string(row.view());
+std::string PageRow(uint64_t generation, uint64_t number) {
+  return rows::PageKey(kSlot, 0, generation, number);
 }
 
 std::string LongRecord(uint64_t generation, uint64_t size) {
-  return Varints(ValueType::kLongString, 0).append(LongString{generation, size}.bytes());
+  return Varints(ValueType::kLongString, 0).append(BytesOf(LongString{generation, size}));
 }
 
 TEST_CASE("a check finds nothing wrong after a power cut, and changes nothing") {
@@ -152,6 +131,17 @@ TEST_CASE_METHOD(Stopped, "a check names an entry that could not be replayed") {
     CHECK_THAT(CheckWithEntry(copy, {.position = {epoch, 1}, .effects = "\x7f"}),
                Contains("entry 1 of shard") && Contains("its effects are malformed"));
   }
+  SECTION("with a page or an edit that is not sound") {
+    Buffer effects;
+    if (GENERATE(false, true)) {
+      AppendEditEffect(effects, 0, "k", /*is_page=*/false, {.at = 9, .amount = 9, .bytes = "x"});
+    } else {
+      const std::string page = TreePage::Build(0, std::array<std::string_view, 1>{"\x40short"});
+      AppendEffect(effects, {Effect::Kind::kWrite, 0, "k", {}, {ValueType::kSet, 0, page}});
+    }
+    CHECK_THAT(CheckWithEntry(copy, {.position = {epoch, 1}, .effects = effects.view()}),
+               Contains("its effects are malformed"));
+  }
   SECTION("after a gap") {
     CHECK_THAT(CheckWithEntry(copy, {{epoch, 99}, epoch}), Contains("to 98 are missing"));
   }
@@ -174,8 +164,12 @@ TEST_CASE_METHOD(Stopped, "a check names rows that are malformed or disagree") {
       {{{kCount, Varints(2, 1)}}, "has 0 keys and 0 deadlines, but counts 2 and 1"},
       {{{kRecord, Varints(1, 77)}, {kCount, Varints(1, 1)}}, "deadline 77, which the index lacks"},
       {{{rows::DeadlineKey(kSlot, 0, 77, "k"), ""}}, "deadline 77, which it does not have"},
-      {{{PageRow(3, 0), "x"}}, "belong to no key"},
-      {{{PageRow(3, 2), "xx"}, {kRecord, LongRecord(3, 2 * kPageBytes + 1)}},
+      {{{std::string(rows::kOrderKey), std::string(kDatabases, 1)}}, "row \"o\" is malformed"},
+      {{{PageRow(3, 0), "x"}}, "x00\" is malformed"},
+      {{{PageRow(3, 0), Varints(1, 0)}}, "belong to no key"},
+      {{{PageRow(3, uint64_t{1} << 32), Varints(1, 0)}, {kRecord, LongRecord(3, kPageBytes)}},
+       "reach to byte 70368744177664"},
+      {{{PageRow(3, 2), Varints(1, 0) + "xx"}, {kRecord, LongRecord(3, 2 * kPageBytes + 1)}},
        "reach to byte 32770"},
       {{{kRecord, LongRecord(6, 2 * kPageBytes)}}, "generation that was never given out"},
   }));
