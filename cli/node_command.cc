@@ -96,10 +96,11 @@ absl::Status RunNode(const NodeOptions& options) {
 absl::Status Run(const NodeOptions& options) {
   if (std::cmp_greater(options.nodes_on_machine(), std::thread::hardware_concurrency()))
     AvoidPreempting();
-  absl::Status status = RunNode(options);
-  if (!DataDirectory::AsksToStartOver(status)) return status;
-  Log(Severity::kError, "{}", MessageOf(status));
-  return RunNode(options);
+  for (;;) {
+    absl::Status status = RunNode(options);
+    if (!DataDirectory::AsksToStartOver(status)) return status;
+    Log(Severity::kError, "{}", MessageOf(status));
+  }
 }
 
 }  // namespace ridge

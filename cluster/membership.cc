@@ -1,5 +1,6 @@
 #include "cluster/membership.h"
 
+#include <absl/functional/function_ref.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -76,6 +77,22 @@ ShardConfig WithDiskChanged(ShardConfig shard, const NodeInfo& before, uint64_t 
   return WithPrimary(std::move(shard), before.id);
 }
 
+// Retries lost races, and returns the map that it wrote.
+absl::StatusOr<ShardMap> Rewrite(MapStore& store,
+                                 absl::FunctionRef<absl::StatusOr<ShardMap>(ShardMap)> change) {
+  for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
+    RIDGE_ASSIGN_OR_RETURN(std::optional<ShardMap> current, store.ReadNewer(0));
+    RIDGE_ASSIGN_OR_RETURN(ShardMap next, change(std::move(current).value_or(ShardMap())));
+    const absl::StatusOr<uint64_t> version = store.CompareAndSwap(next);
+    if (absl::IsAborted(version.status())) continue;
+    RIDGE_ASSIGN_OR_RETURN(next.version, version);
+    return next;
+  }
+  return absl::UnavailableError(
+      fmt::format("the map at {} changed under {} attempts to register; start this node again",
+                  store.url(), kMaxAttempts));
+}
+
 }  // namespace
 
 absl::StatusOr<ShardMap> WithNodeStarted(ShardMap map, const Registration& registration,
@@ -119,18 +136,25 @@ absl::StatusOr<ShardMap> WithNodeStarted(ShardMap map, const Registration& regis
 }
 
 absl::StatusOr<ShardMap> Register(MapStore& store, const Registration& registration) {
-  for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
-    RIDGE_ASSIGN_OR_RETURN(std::optional<ShardMap> current, store.ReadNewer(0));
-    RIDGE_ASSIGN_OR_RETURN(ShardMap next, WithNodeStarted(std::move(current).value_or(ShardMap()),
-                                                          registration, RandomId()));
-    const absl::StatusOr<uint64_t> version = store.CompareAndSwap(next);
-    if (absl::IsAborted(version.status())) continue;
-    RIDGE_ASSIGN_OR_RETURN(next.version, version);
-    return next;
-  }
-  return absl::UnavailableError(
-      fmt::format("the map at {} changed under {} attempts to register; start this node again",
-                  store.url(), kMaxAttempts));
+  return Rewrite(store, [&](ShardMap map) {
+    return WithNodeStarted(std::move(map), registration, RandomId());
+  });
+}
+
+absl::Status GiveUpCopies(MapStore& store, NodeId node) {
+  const auto give_up = [node](ShardMap map) -> absl::StatusOr<ShardMap> {
+    if (!map.formed()) return absl::FailedPreconditionError("the map is gone");
+    for (const ShardConfig& shard : map.shards) {
+      if (shard.primary() == node && shard.copies.size() == 1) {
+        return absl::FailedPreconditionError("no other node is in sync");
+      }
+      // The new revision alone refuses a proposal to add a learner.
+      if (shard.CopyOn(node))
+        ApplyDraft(map, shard.InSync(node) ? WithDemoted(shard, node) : shard);
+    }
+    return map;
+  };
+  return Rewrite(store, give_up).status();
 }
 
 }  // namespace ridge

@@ -25,4 +25,8 @@ absl::StatusOr<ShardMap> WithNodeStarted(ShardMap map, const Registration& regis
 // Records the start in `store`, retrying lost races, and returns the map it wrote.
 absl::StatusOr<ShardMap> Register(MapStore& store, const Registration& registration);
 
+// Takes the node out of every in-sync set, or, if it is alone in one, out of none: that is
+// FailedPrecondition.
+absl::Status GiveUpCopies(MapStore& store, NodeId node);
+
 }  // namespace ridge

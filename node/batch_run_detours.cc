@@ -11,7 +11,8 @@ Detour BatchRun::Unfinished(const Request& request, Detour detour) {
   if (detour == Detour::kRefuse || detour == Detour::kPostpone) return detour;
   if (loaded_ != nullptr && !needs.empty()) {
     const absl::Status status = loaded_->StatusOf(*request.shard);
-    if (!status.ok() && request.shard->HasStandIn()) return Detour::kRefuse;
+    const bool hands_over = absl::IsDataLoss(status) || absl::IsInternal(status);
+    if (hands_over && request.shard->HasStandIn()) return Detour::kRefuse;
     if (!status.ok()) return Fail(request, StoreError(*request.shard, status));
     if (const size_t limit = reply_memory_.max_bytes(); needs.found_bytes > limit) {
       return Fail(request, TooLargeForMemory("data that the command opens", limit));

@@ -31,10 +31,12 @@ absl::flat_hash_map<CopyId, Shard*> ByCopy(const Shards& shards) {
   return by_copy;
 }
 
-bool OthersHaveAll(const ShardMap& map, NodeId self) {
-  return map.plan.copies > 1 && std::ranges::all_of(map.shards, [self](const ShardConfig& shard) {
-           return shard.copies.size() > 1 || shard.primary() != self;
-         });
+// A copy whose entries do not follow on from its store is lost, and the others go on.
+absl::Status ReplayOrTakeDown(ReplayRoom& room, Shard& shard, const Entry& entry) {
+  absl::Status replayed = room.Replay(shard, entry);
+  if (!absl::IsDataLoss(replayed)) return replayed;
+  shard.TakeDown(replayed);
+  return absl::OkStatus();
 }
 
 Identity WithCopies(Identity identity, const Shards& shards) {
@@ -76,6 +78,7 @@ absl::Status DataDirectory::Update(Identity identity) {
 }
 
 absl::StatusOr<ShardMap> DataDirectory::Join(MapStore& store, NodeInfo node, ClusterPlan plan) {
+  map_store_ = &store;
   node.disk_id = identity_.disk_id;
   Identity identity = identity_;
   identity.keeps_map = node.peer_port == 0;
@@ -146,19 +149,21 @@ absl::StatusOr<std::vector<Shards>> DataDirectory::Recover(const ShardMap& map,
 
   const auto by_copy = ByCopy(shards);
   ReplayRoom room(shards, log_, cache_bytes);
+  const bool has_peers = map.plan.copies > 1;
   bool map_is_older = false;
   const absl::Status replayed = log_.Recover(is_new, [&](CopyId copy, const Entry& entry) {
     // An epoch above the map's could be given out again, to other entries.
     map_is_older = entry.position.epoch > map.last_epoch;
     if (map_is_older) return absl::Status(older_map);
     const auto shard = by_copy.find(copy);
-    if (shard != by_copy.end()) return room.Replay(*shard->second, entry);
+    if (shard != by_copy.end()) {
+      return has_peers ? ReplayOrTakeDown(room, *shard->second, entry)
+                       : room.Replay(*shard->second, entry);
+    }
     if (!unplaced.contains(copy)) log_.Forget(copy);
     return absl::OkStatus();
   });
-  if (absl::IsDataLoss(replayed) && !map_is_older && OthersHaveAll(map, self.id)) {
-    return SetLogAside(replayed);
-  }
+  if (absl::IsDataLoss(replayed) && !map_is_older && has_peers) return GiveUpLog(self, replayed);
   RIDGE_RETURN_IF_ERROR(replayed);
   RIDGE_RETURN_IF_ERROR(Update(WithCopies(identity_, shards)));
   RIDGE_RETURN_IF_ERROR(Drop(std::vector(unplaced.begin(), unplaced.end())));
@@ -172,22 +177,22 @@ absl::StatusOr<std::vector<Shards>> DataDirectory::Recover(const ShardMap& map,
   return by_worker;
 }
 
-// Under its new id the directory counts as another disk, so the map takes its copies out of the
-// in-sync sets. The empty log comes last: until then, a start finds none and comes here again.
-absl::Status DataDirectory::SetLogAside(const absl::Status& damage) {
-  Identity identity = identity_;
-  identity.disk_id = RandomId();
-  const std::string aside = fmt::format("{}/damaged-log-{:x}", path_, identity.disk_id);
-  RIDGE_RETURN_IF_ERROR(files_.Rename(path_ + "/log", aside));
-  RIDGE_RETURN_IF_ERROR(files_.SyncDirectory(path_));
-  RIDGE_RETURN_IF_ERROR(Update(std::move(identity)));
-  NodeLog empty(files_, path_ + "/log", identity_.disk_id, {});
-  RIDGE_RETURN_IF_ERROR(
-      empty.Recover(/*is_new=*/true, [](CopyId, const Entry&) { return absl::OkStatus(); }));
+// The map comes first, so that no copy which has lost its log still counts as complete.
+absl::Status DataDirectory::GiveUpLog(const NodeInfo& self, const absl::Status& damage) {
+  const std::string aside = fmt::format("{}/damaged-log-{}", path_, self.incarnation);
+  absl::Status status = GiveUpCopies(*map_store_, self.id);
+  if (status.ok()) status = files_.Rename(path_ + "/log", aside);
+  if (status.ok()) {
+    status = NodeLog(files_, path_ + "/log", identity_.disk_id, {})
+                 .Recover(/*is_new=*/true, [](CopyId, const Entry&) { return absl::OkStatus(); });
+  }
   absl::Status result = absl::DataLossError(
-      fmt::format("{}; this node catches up from its peers instead. Remove {} once it is healthy",
-                  MessageOf(damage), aside));
-  result.SetPayload(kStartOver, {});
+      status.ok()
+          ? fmt::format("{}; this node catches up from its peers instead. Remove {} once "
+                        "it is healthy",
+                        MessageOf(damage), aside)
+          : fmt::format("{}; it cannot be set aside: {}", MessageOf(damage), MessageOf(status)));
+  if (status.ok() || absl::IsUnavailable(status)) result.SetPayload(kStartOver, {});
   return result;
 }
 
@@ -216,11 +221,7 @@ absl::Status DataDirectory::Reopen(std::span<const ShardConfig> configs, NodeId 
   }
   ReplayRoom room(shards, log_, cache_bytes);
   const auto replay = [&](CopyId copy, const Entry& entry) {
-    Shard& shard = *by_copy.at(copy);
-    absl::Status replayed = room.Replay(shard, entry);
-    if (!absl::IsDataLoss(replayed)) return replayed;
-    shard.TakeDown(replayed);
-    return absl::OkStatus();
+    return ReplayOrTakeDown(room, *by_copy.at(copy), entry);
   };
   LogCursor cursor;
   absl::StatusOr<bool> at_end = after.empty();

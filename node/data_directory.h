@@ -42,7 +42,7 @@ class DataDirectory {
                                                              LogOptions log_options);
 
   // Records this start in the map, and the cluster here. `node.disk_id` is filled in. A node
-  // with no peer port is alone, and keeps the map in its directory.
+  // with no peer port is alone, and keeps the map in its directory. `store` lasts through Recover.
   absl::StatusOr<ShardMap> Join(MapStore& store, NodeInfo node, ClusterPlan plan);
 
   // Opens the copies that the formed `map` places on `self`, and replays the log into them. The
@@ -78,13 +78,14 @@ class DataDirectory {
   absl::Status OpenShards(std::span<const ShardConfig> configs, NodeId self, Shards& opened);
   absl::Status Reopen(std::span<const ShardConfig> configs, NodeId self, size_t cache_bytes,
                       Shards& opened);
-  absl::Status SetLogAside(const absl::Status& damage);
+  absl::Status GiveUpLog(const NodeInfo& self, const absl::Status& damage);
   absl::Status Drop(std::span<const CopyId> copies);
   absl::Status RemoveDropped();
 
   FileSystem& files_;
   const std::string path_;
   const std::unique_ptr<StoreFactory> stores_;
+  MapStore* map_store_ = nullptr;
   Identity identity_;
   uint64_t dropped_by_version_ = 0;  // No older map can say that those files are not needed.
   std::atomic<bool> has_dropped_ = false;

@@ -78,12 +78,13 @@ std::optional<ShardConfig> ReviewLearners(const CopyState& state,
                                           Instant now) {
   const ShardConfig& config = state.config;
   size_t expected = config.copies.size();
+  // What a learner has may be all that is left of the rows that a damaged primary cannot read.
+  bool spares_one = state.condition == Condition::kDamaged;
   for (const Follower& each : followers) {
     const NodeId node = each.copy().node;
     if (each.in_sync()) continue;
-    // What it has may be all that is left of the rows that a damaged primary cannot read.
-    const bool is_spared = state.condition == Condition::kDamaged;
-    if ((each.stage() == Follower::Stage::kUnfit && !is_spared) || NeedsRebuild(state, each)) {
+    const bool is_unfit = each.stage() == Follower::Stage::kUnfit;
+    if ((is_unfit && !std::exchange(spares_one, false)) || NeedsRebuild(state, each)) {
       return WithEmptyLearner(config, node);
     }
     if (each.complete_since() && may_add) return WithJoined(config, node);

@@ -89,13 +89,18 @@ TEST_CASE_METHOD(Counted, "a damaged log is set aside, unless it is a shard's la
   const std::string roll = Must(cluster.disk(2).Read("/data/log/roll"));
   for (int node = 0; node < 3; ++node) {
     Must(ReplaceFile(cluster.disk(node), "/data/log/roll", "garbled"));
-    const absl::Status status = cluster.StartNode(node);
+    Must(cluster.Launch(node).Join());
+  }
+  // All have read a map in which the others are in sync.
+  const auto map = Must(cluster.node(2).ReadMap());
+  for (int node = 0; node < 3; ++node) {
+    const absl::Status status = cluster.node(node).Serve(map);
     REQUIRE(DataDirectory::AsksToStartOver(status) == (node < 2));
     CHECK_THAT(MessageOf(status), Contains("/data/log/roll"));
-    if (node < 2) Must(cluster.StartNode(node));
   }
+  cluster.CrashAll(Loss::kTear);
   Must(ReplaceFile(cluster.disk(2), "/data/log/roll", roll));
-  Must(cluster.StartNode(2));
+  Must(cluster.Start());
   cluster.AwaitPrimariesHome();
   for (int shard = 0; shard < 3; ++shard) CHECK(Increment(shard) == "2");
 }
