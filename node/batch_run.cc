@@ -56,7 +56,8 @@ bool BatchRun::RunAll(std::string_view requests, const std::vector<Place>* place
     return true;
   };
   pinned_bytes_ = 0;
-  context_.attempt.set_max_effect_bytes(std::min(kMaxReplyBytes, reply_memory_.max_bytes()));
+  context_.attempt.set_max_effect_bytes(std::min(
+      {kMaxReplyBytes, reply_memory_.max_bytes(), context_.worker.node.max_command_bytes}));
   max_kept_bytes_ = context_.worker.transit_share();
   ++context_.run;
   reply_memory_.BeginPass(link_, /*first=*/places == nullptr);
@@ -152,7 +153,17 @@ Detour BatchRun::Execute(const Request& request, Args args) {
     if (!context_.intake.Takes(shard, /*growth=*/0)) return Unfinished(request, Detour::kRefuse);
     context_.intake.Took(attempt.Keep());
     shard.NoteEffects();
-    return Detour::kRefuse;
+    return Detour::kPostpone;
+  }
+  // A small command may store a large result.
+  if (const size_t growth = attempt.effect_bytes();
+      growth > Intake::kSmallBytes && request.growth() > 0 && !attempt.doomed()) [[unlikely]] {
+    if (const auto error = context_.intake.ErrorFor(shard, /*writes=*/true, growth)) {
+      answers.Truncate(start);
+      attempt.Undo();
+      reply_memory_.TakeDetour();
+      return Fail(request, *error);
+    }
   }
 
   Keyspace& keyspace = shard.keyspace();

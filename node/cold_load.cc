@@ -17,6 +17,7 @@ void ColdLoad::Add(Shard& shard, uint32_t position, ColdNeeds needs) {
   if (needs.empty()) return;
   Part& part = PartFor(shard, shard.keyspace().view());
   keys_wanted_ += needs.keys.size();
+  found_bytes_ = std::max(found_bytes_, needs.found_bytes);
   std::ranges::move(needs.keys, std::back_inserter(part.wanted));
   if (!needs.page) return;
   part.pages[position] = {.request = *std::move(needs.page), .view = part.view};

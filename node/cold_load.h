@@ -21,6 +21,8 @@ class ColdLoad {
   void set_pinned(bool pinned) { pinned_ = pinned; }
 
   size_t keys_wanted() const { return keys_wanted_; }
+  // The most that one of its commands has found so far.
+  size_t found_bytes() const { return found_bytes_; }
   // It is for first attempts, and has nothing that belongs to one command.
   bool can_be_shared() const { return !pinned_ && !has_pages_; }
   // Both can be shared, and `later` was begun after this one.
@@ -57,6 +59,7 @@ class ColdLoad {
   std::vector<Part> parts_;
   absl::flat_hash_map<Shard*, size_t> part_of_;
   size_t keys_wanted_ = 0;
+  size_t found_bytes_ = 0;
   bool pinned_ = false;
   bool has_pages_ = false;
   bool gathered_ = false;

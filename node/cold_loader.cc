@@ -30,8 +30,10 @@ void ColdLoader::Start(std::vector<uint64_t> waiters, ColdLoad load) {
   };
   keys_in_flight_ += load.keys_wanted();
   const size_t shares = load.shares();
+  // A command runs again after each load, so those of a large one grow.
+  const size_t bytes = std::max(context_.transit_share() / 4, load.found_bytes() / 2);
   const auto shared = std::make_shared<Shared>(std::move(waiters), std::move(load), shares);
-  const auto room = static_cast<int64_t>(context_.transit_share() / 4 / shares + 1);
+  const auto room = static_cast<int64_t>(bytes / shares + 1);
   for (size_t share = 0; share < shares; ++share) {
     context_.load_threads.Post([this, shared, share, room] {
       shared->load.Read(share, room);

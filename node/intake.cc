@@ -11,8 +11,7 @@ bool Intake::LogHasRoom() const {
 void Intake::Refresh() {
   disk_ = context_.log.room();
   takes_any_ = LogHasRoom() && cache_.backlog() < 1;
-  // A write is in the log and in the store at once. The reserve covers a small one.
-  constexpr size_t kSmallBytes = size_t{1} << 20;
+  // A write is in the log and in the store at once.
   const size_t fitting = std::max<size_t>(context_.log.gauge().headroom() / 2, kSmallBytes);
   max_growth_ = disk_ == DiskRoom::kPlenty ? fitting : 0;
 

@@ -12,6 +12,9 @@ namespace ridge {
 // on its way, and gets an error if that takes an operator.
 class Intake {
  public:
+  // The disk's reserve covers a write of this size.
+  static constexpr size_t kSmallBytes = size_t{1} << 20;
+
   Intake(const WorkerContext& context, const Shards& shards, const CacheKeeper& cache)
       : context_(context), shards_(shards), cache_(cache) {}
 

@@ -411,6 +411,8 @@ inline constexpr CommandSpec kRows[] = {
     {"memory|help", 2, 0, Route::kRouter, kNoKeys, "server", "List the sub-commands of MEMORY."},
     {"shard.random", 1, kInternal, Route::kCluster, kNoKeys, "server",
      "Pick one of a shard's keys."},
+    {"shard.order", 2, kInternal | kWrite, Route::kCluster, kNoKeys, "server",
+     "Give one shard the order that SHARD.SWAP has made in another."},
     {"shard.swap", 3, kInternal | kWrite, Route::kCluster, kNoKeys, "server",
      "Exchange two of one shard's databases."},
 };

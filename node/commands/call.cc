@@ -35,7 +35,10 @@ void Call::Settle() {
   Fail(refusal_);
 }
 
-uint64_t Call::Random(uint64_t bound) { return Hash(BytesOf(++draws_), seed_) % bound; }
+uint64_t Call::Random(uint64_t bound) {  // Scaled, so that a pick stays near the pages that were
+                                         // loaded for it while `bound` drifts.
+  return static_cast<__uint128_t>(Hash(BytesOf(++draws_), seed_)) * bound >> 64;
+}
 
 bool Call::MayReply(size_t bytes) {
   if (bytes <= limits_.router.small) return true;

@@ -46,13 +46,24 @@ void RandomKey(Call& call) {
                 : call.reply().Bulk(found[call.Random(found.size())].position.key);
 }
 
-// SHARD.SWAP a b
+// SHARD.SWAP a b. Answers the new order.
 void Swap(Call& call) {
   ArgReader reader(call.args());
   const int a = reader.DatabaseNumber();
   const int b = reader.DatabaseNumber();
   if (!reader.ok()) return call.Fail(reader.error());
-  call.keys().SwapDatabases(a, b);
+  DatabaseOrder order = call.keys().order();
+  std::swap(order.numbers[a], order.numbers[b]);
+  ++order.swaps;
+  call.keys().Reorder(order);
+  call.reply().Bulk(BytesOf(order));
+}
+
+// SHARD.ORDER order
+void Reorder(Call& call) {
+  const std::optional<DatabaseOrder> order = DatabaseOrder::In(call.args()[1]);
+  if (!order) return call.Fail(kSyntaxError);
+  if (order->swaps > call.keys().order().swaps) call.keys().Reorder(*order);
   call.reply().Ok();
 }
 
@@ -67,7 +78,7 @@ void Flush(Call& call) {
 std::span<const ShardBinding> KeyspaceCommands() {
   static constexpr ShardBinding kBindings[] = {
       {"shard.scan", Scan},        {"shard.count", Count}, {"shard.flush", Flush},
-      {"shard.random", RandomKey}, {"shard.swap", Swap},
+      {"shard.random", RandomKey}, {"shard.swap", Swap},   {"shard.order", Reorder},
   };
   return kBindings;
 }

@@ -41,6 +41,7 @@ void CombineSets(Call& call) {
   const Args names = call.args().subspan(kResult == SetResult::kStore ? 2 : 1);
   if (!algebra.Open(names, /*takes_sorted=*/false)) return;
   std::vector<ScoredMember> members = Gather(call, algebra, kOperation);
+  if (!call.going()) return;
   std::ranges::sort(members, {}, &ScoredMember::member);
   if (kResult == SetResult::kReply) {
     call.reply().Set(members.size());
@@ -110,6 +111,7 @@ void RunSortedAlgebra(Call& call, SetOperation operation, SetResult result) {
   if (result == SetResult::kCount) return CountShared(call, algebra, limit);
 
   std::vector<ScoredMember> members = Gather(call, algebra, operation);
+  if (!call.going()) return;
   std::ranges::sort(members, {},
                     [](const auto& each) { return std::tie(each.score, each.member); });
   if (result == SetResult::kStore) return StoreSortedSet(call, call.key(), members);

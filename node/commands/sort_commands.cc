@@ -66,12 +66,12 @@ std::optional<std::string> LookUpPattern(Call& call, std::string_view pattern,
   if (pattern == "#")
     return call.Hold(element.size()) ? std::optional(std::string(element)) : std::nullopt;
   const size_t star = pattern.find('*');
-  if (star == std::string_view::npos || !call.Hold(0)) return std::nullopt;
+  if (star == std::string_view::npos) return std::nullopt;
   size_t arrow = pattern.find("->", star);
   if (arrow + 2 == pattern.size()) arrow = std::string_view::npos;
   std::string name(pattern.substr(0, arrow));
   name.replace(star, 1, element);
-  if (name.size() > kMaxKeyBytes) return std::nullopt;
+  if (name.size() > kMaxKeyBytes || !call.Hold(name.size())) return std::nullopt;
   if (SlotOf(name) != SlotOf(call.key())) {
     call.Refuse("ERR the patterns of BY and GET must have the same {tag} as the sorted key");
     return std::nullopt;

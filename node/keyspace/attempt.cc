@@ -26,6 +26,7 @@ void Attempt::Begin(Keyspace& keyspace, int database, UnixMs wall_time, const Ha
   effects_start_ = keyspace.open_effects_.size();
   generation_at_begin_ = keyspace.last_generation_;
   undo_.Clear();
+  other_cost_ = 0;
   if (std::exchange(is_retry_, false)) {
     needs_.opened.clear();
     needs_.found_bytes = 0;
@@ -34,14 +35,34 @@ void Attempt::Begin(Keyspace& keyspace, int database, UnixMs wall_time, const Ha
   must_wait_ = std::max(database_->flushed_at(), keyspace.swapped_at_) > keyspace.committed_;
 }
 
+void Attempt::Drop(int database, Slot slot, PageRun pages) {
+  constexpr size_t kBytesPerPage = 64;
+  if (pages.first == pages.end) return;
+  const auto cost = [](PageRun run) {
+    return kBytesPerPage * std::min(run.end - run.first, kMostPagesOneByOne);
+  };
+  // The pages of a list or a stream mostly come in order.
+  if (const PageRun last = dropped_.empty() ? PageRun() : dropped_.back().pages;
+      last.generation == pages.generation && (last.end == pages.first || last.first == pages.end)) {
+    pages = {pages.generation, std::min(last.first, pages.first), std::max(last.end, pages.end)};
+    other_cost_ -= cost(last);
+    dropped_.pop_back();
+  }
+  other_cost_ += cost(pages);
+  dropped_.push_back({database, slot, pages});
+}
+
 void Attempt::DeleteDroppedPages() {
   Buffer& effects = keyspace_->open_effects_;
-  for (const auto& [number, slot, pages, whole] : std::exchange(dropped_, {})) {
+  for (const auto& [number, slot, pages] : std::exchange(dropped_, {})) {
     Database& database = keyspace_->database(number);
-    if (whole && pages.end - pages.first > kMostPagesOneByOne) {
-      AppendEffect(effects,
-                   {Effect::Kind::kDropPages, number, PageName(slot, pages.generation, 0).view()});
-      database.DropPages(slot, pages.generation);
+    if (pages.end - pages.first > kMostPagesOneByOne) {
+      const PageName first(slot, pages.generation, pages.first);
+      AppendEffect(effects, {.kind = Effect::Kind::kDropPages,
+                             .database = number,
+                             .key = first.view(),
+                             .end = pages.end});
+      database.DropPages(slot, pages);
       continue;
     }
     for (uint64_t page = pages.first; page < pages.end; ++page) {
@@ -75,6 +96,8 @@ ColdNeeds Attempt::Undo() {
     }
     if (effect.is_write() || effect.is_edit()) {
       old = {notes_in.Fixed<ValueType>(), effect.before.deadline, notes_in.String()};
+    } else if (effect.kind == Effect::Kind::kOrder) {
+      old.bytes = notes_in.String();
     }
     return false;
   };
@@ -90,6 +113,7 @@ ColdNeeds Attempt::Undo() {
   }
   keyspace_->open_effects_.Truncate(effects_start_);
   undo_.Clear();
+  other_cost_ = 0;
   dropped_.clear();
   if (!cold_pages_.empty()) cold_pages_.clear();
   doomed_ = false;
@@ -100,8 +124,8 @@ void Attempt::UndoOne(const Effect& effect, const Value& old, const Edit* invers
   if (effect.kind == Effect::Kind::kFlush) {
     keyspace_->databases_[effect.database] = std::move(keyspace_->garbage_.back());
     keyspace_->garbage_.pop_back();
-  } else if (effect.kind == Effect::Kind::kSwap) {
-    keyspace_->Swap(effect.database, effect.other, keyspace_->executed_);
+  } else if (effect.kind == Effect::Kind::kOrder) {
+    keyspace_->Reorder(old.bytes, keyspace_->newest() - (effects_start_ == 0 ? 1 : 0));
   } else if (effect.is_write() || effect.is_edit()) {
     const HashedKey key(effect.key, effect.is_page());
     Database& database = keyspace_->database(effect.database);
@@ -197,12 +221,10 @@ void Attempt::FlushAll() {
   for (int number = 0; number < kDatabases; ++number) Flush(number);
 }
 
-void Attempt::SwapDatabases(int a, int b) {
-  const Effect swap{.kind = Effect::Kind::kSwap,
-                    .database = keyspace_->DatabaseFor(a),
-                    .other = keyspace_->DatabaseFor(b)};
-  AppendEffect(keyspace_->open_effects_, swap);
-  keyspace_->Swap(swap.database, swap.other, open_index());
+void Attempt::Reorder(const DatabaseOrder& order) {
+  AppendString(undo_, BytesOf(keyspace_->order_));
+  AppendEffect(keyspace_->open_effects_, {.kind = Effect::Kind::kOrder, .key = BytesOf(order)});
+  keyspace_->Reorder(BytesOf(order), open_index());
   must_wait_ = true;
 }
 

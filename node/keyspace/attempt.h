@@ -22,7 +22,7 @@ class Attempt {
              const LoadedPage* loaded = nullptr);
   // The command has run before. What it opens does not count as used again, and Undo lists it.
   void MarkRetry() { is_retry_ = true; }
-  // For the commands whose effects their size does not bound. Past this they are doomed.
+  // For the commands whose writes their size does not bound. Past about this they are doomed.
   void set_max_effect_bytes(size_t bytes) { max_effect_bytes_ = bytes; }
   size_t max_effect_bytes() const { return max_effect_bytes_; }
   bool doomed() const { return doomed_; }
@@ -35,6 +35,7 @@ class Attempt {
     }
     return effect_bytes();
   }
+  size_t effect_bytes() const { return keyspace_->open_effects_.size() - effects_start_; }
   // Takes back every effect, and says what was cold. It may then go on, and be kept.
   ColdNeeds Undo();
   // The reply must wait until the keyspace's newest entry commits.
@@ -53,7 +54,8 @@ class Attempt {
   KeyCount Count();
   void FlushDatabase() { Flush(database_number_); }
   void FlushAll();
-  void SwapDatabases(int a, int b);
+  DatabaseOrder order() const { return keyspace_->order_; }
+  void Reorder(const DatabaseOrder& order);
   // Of the key that comes after `keys` others.
   Slot SlotAfter(int64_t keys) const { return database_->SlotAfter(keys); }
 
@@ -73,7 +75,7 @@ class Attempt {
   uint64_t NewGeneration() { return ++keyspace_->last_generation_; }
   // Whether this much may be written. If not, it is doomed.
   bool MayWrite(size_t bytes) {
-    doomed_ |= effect_bytes() + bytes > max_effect_bytes_;
+    doomed_ |= effect_bytes() + other_cost_ + bytes > max_effect_bytes_;
     return !doomed_;
   }
 
@@ -84,7 +86,6 @@ class Attempt {
     int database;
     Slot slot;
     PageRun pages;
-    bool whole = false;  // Its generation has no others.
   };
 
   KeyRef Find(Database& database, int number, const HashedKey& key, KeyRef::IfAbsent if_absent);
@@ -92,9 +93,9 @@ class Attempt {
   bool IsOfNewGeneration(const HashedKey& key) const;
   void NoteOpened(const HashedKey& key, const Cell* cell);
   void NoteCold(int database, const HashedKey& key);
+  void Drop(int database, Slot slot, PageRun pages);
   void DeleteDroppedPages();
   void UndoOne(const Effect& effect, const Value& old, const Edit* inverse);
-  size_t effect_bytes() const { return keyspace_->open_effects_.size() - effects_start_; }
   LogIndex open_index() const { return keyspace_->executed_ + 1; }
   bool MaybeUncommitted(const Cell& cell) const;
   void Flush(int number);
@@ -108,6 +109,8 @@ class Attempt {
   size_t effects_start_ = 0;
   size_t max_effect_bytes_ = SIZE_MAX;
   Buffer undo_;  // For each write or edit: its inverse, or else the type and bytes it replaced.
+  // Stands for the memory that it takes besides: records made or dirtied, and pages to be deleted.
+  size_t other_cost_ = 0;
   uint64_t inserts_ = 0;
   uint64_t generation_at_begin_ = 0;
   bool doomed_ = false;

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <array>
 #include <memory>
-#include <numeric>
 #include <string>
 #include <vector>
 
+#include "node/keyspace/database_order.h"
+#include "node/keyspace/dropped_pages.h"
 #include "node/keyspace/record.h"
 #include "node/replication/log_position.h"
 #include "protocol/limits.h"
@@ -35,21 +34,6 @@ struct DeadlineEntry {
   std::string key;
 
   auto operator<=>(const DeadlineEntry&) const = default;
-};
-
-// The slots of the generations whose pages have all gone.
-using DroppedPages = absl::flat_hash_map<uint64_t, Slot>;
-
-inline bool IsDropped(const Record& record, const DroppedPages& dropped) {
-  return !dropped.empty() && record.is_page() &&
-         dropped.contains(PageName::GenerationIn(record.key()));
-}
-
-// For each number that clients use, the database that effects and rows name. SWAPDB changes it.
-struct DatabaseOrder {
-  DatabaseOrder() { std::iota(numbers.begin(), numbers.end(), 0); }
-
-  std::array<uint8_t, kDatabases> numbers;
 };
 
 // How one database differs from the store.

@@ -71,9 +71,9 @@ const Record* Database::Change(const HashedKey& key, Cell* cell, const Edit& edi
   return Write(key, cell, Presence::Of(old), {old.type, old.deadline, {bytes.data(), size}}, index);
 }
 
-void Database::DropPages(Slot slot, uint64_t generation) {
-  dropped_[generation] = slot;
-  outdated_bytes_ += 2 * sizeof(DroppedPages::value_type);
+void Database::DropPages(Slot slot, PageRun pages) {
+  dropped_.Add(slot, pages);
+  outdated_bytes_ += 2 * sizeof(DroppedPages::Runs::value_type);
   has_deletions_ = true;
 }
 
@@ -136,7 +136,7 @@ FrozenDatabase Database::Freeze() {
                         .counts = counts_};
   records_.table().ForEachUncut([&](Cell& cell) {
     cell.Freeze();
-    if (IsDropped(*cell.record(), frozen.dropped)) return;
+    if (frozen.dropped.Has(*cell.record())) return;
     if (!cell.missing() || !cell.record()->unstored()) frozen.records.push_back(cell.record());
   });
   records_.arena().Pin();
@@ -150,7 +150,7 @@ void Database::Thaw(const PinCounts& pins, const DroppedPages& dropped) {
   std::vector<const Record*> tombstones;
   records_.table().ForEachUncut([&](Cell& cell) {
     cell.Thaw();
-    if (!cell.dirty() && (cell.missing() || IsDropped(*cell.record(), dropped))) {
+    if (!cell.dirty() && (cell.missing() || dropped.Has(*cell.record()))) {
       tombstones.push_back(cell.record());
     }
   });

@@ -59,7 +59,7 @@ class Database {
                        LogIndex index);
   // Nothing refers to these pages any more. Their rows go with the next cut, and their records as
   // any others that are not used.
-  void DropPages(Slot slot, uint64_t generation);
+  void DropPages(Slot slot, PageRun pages);
   // Caches what the store holds for a key, unless the table knows better.
   void Install(const HashedKey& key, const Value& value);
 

@@ -2,7 +2,7 @@
 
 // What the log carries in place of commands. Only an edit needs the value that it changes.
 //
-//   effect = kind:u8 details:u8 [write | key:string [edit] | router | reply | other:u8]
+//   effect = kind:u8 details:u8 [write | key:string [edit | end:varint] | router | reply]
 //   write  = type:u8 key:string value:string [old deadline:varint] [new deadline:varint]
 //   router = router:u64 floor:varint
 //   reply  = id_above_floor:varint reply:string
@@ -13,6 +13,7 @@
 #include <string_view>
 
 #include "base/coding.h"
+#include "node/keyspace/database_order.h"
 #include "node/keyspace/edit.h"
 #include "node/keyspace/pages.h"
 
@@ -36,8 +37,8 @@ struct Effect {
     kReply = 6,      // `reply` is kept for request `id`.
     kEdit = 7,       // `edit` changes the bytes of `key`, which exists.
     kEditPage = 8,
-    kDropPages = 9,  // All pages go that have the slot and generation of the PageName `key`.
-    kSwap = 10,      // Clients' numbers for `database` and `other` change places.
+    kDropPages = 9,  // The pages of a generation go, from the PageName `key` up to number `end`.
+    kOrder = 10,     // `key` is the new DatabaseOrder.
   };
 
   Kind kind = Kind::kTick;
@@ -46,7 +47,7 @@ struct Effect {
   Presence before;
   Value after;
   Edit edit;
-  int other = 0;
+  uint64_t end = 0;
   uint64_t router = 0;
   uint64_t floor = 0;
   uint64_t id = 0;
@@ -79,9 +80,9 @@ inline void AppendEffect(Buffer& out, const Effect& effect) {
     if (had_deadline) at = PutVarint(at, effect.before.deadline);
     if (has_deadline) at = PutVarint(at, effect.after.deadline);
   } else if (effect.kind == Effect::Kind::kDropPages) {
+    at = PutVarint(PutString(at, effect.key), effect.end);
+  } else if (effect.kind == Effect::Kind::kOrder) {
     at = PutString(at, effect.key);
-  } else if (effect.kind == Effect::Kind::kSwap) {
-    *at++ = static_cast<char>(effect.other);
   }
   out.Commit(at);
 }
@@ -128,9 +129,10 @@ inline bool ReadEffect(Decoder& in, Effect& effect) {
     if (!IsWellFormed(effect.after)) in.Fail();
   } else if (effect.is_edit() || effect.kind == Effect::Kind::kDropPages) {
     effect.key = in.String();
-    if (effect.is_edit()) effect.edit = Edit::Read(in);
-  } else if (effect.kind == Effect::Kind::kSwap) {
-    effect.other = in.Fixed<uint8_t>() & effect_details::kDatabaseMask;
+    effect.is_edit() ? void(effect.edit = Edit::Read(in)) : void(effect.end = in.Varint());
+  } else if (effect.kind == Effect::Kind::kOrder) {
+    effect.key = in.String();
+    if (!DatabaseOrder::In(effect.key)) in.Fail();
   } else if (effect.kind == Effect::Kind::kReply) {
     effect.id = effect.floor + in.Varint();
     effect.reply = in.String();

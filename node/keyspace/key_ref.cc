@@ -30,7 +30,7 @@ void KeyRef::Write(const Value& after) {
   if (value_.type > ValueType::kString && !key_.is_page) [[unlikely]] {
     const PageRun pages = PageRun::Of(value_);
     if (pages.generation != 0 && pages.generation != PageRun::Of(after).generation) {
-      attempt_->dropped_.push_back({database_number_, slot(), pages, /*whole=*/true});
+      DeletePages(pages);
     }
   }
   Replace(after);
@@ -70,7 +70,10 @@ void KeyRef::Change(const Edit& edit) {
   }
   AppendEditEffect(attempt.keyspace_->open_effects_, database_number_, key_.bytes, key_.is_page,
                    edit);
-  value_ = database_->Change(key_, cell_, edit, size, attempt.open_index())->value();
+  const Record* const in_place = cell_->dirty() ? cell_->record() : nullptr;
+  const Record* const record = database_->Change(key_, cell_, edit, size, attempt.open_index());
+  if (record != in_place) attempt.other_cost_ += size / 2;
+  value_ = record->value();
   attempt.must_wait_ = true;
 }
 
@@ -94,8 +97,6 @@ KeyRef KeyRef::OpenPage(const PageName& name, IfAbsent if_absent) const {
                         if_absent);
 }
 
-void KeyRef::DeletePages(PageRun pages) const {
-  attempt_->dropped_.push_back({database_number_, slot(), pages});
-}
+void KeyRef::DeletePages(PageRun pages) const { attempt_->Drop(database_number_, slot(), pages); }
 
 }  // namespace ridge

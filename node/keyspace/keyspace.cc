@@ -86,8 +86,8 @@ void Keyspace::Flush(int number, LogIndex index) {
   garbage_.push_back(std::exchange(databases_[number], Database::Flushed(slots_, index)));
 }
 
-void Keyspace::Swap(int a, int b, LogIndex index) {
-  std::iter_swap(std::ranges::find(order_.numbers, a), std::ranges::find(order_.numbers, b));
+void Keyspace::Reorder(std::string_view order, LogIndex index) {
+  order_ = DatabaseOrder::In(order).value();
   swapped_at_ = index;
 }
 
@@ -142,11 +142,12 @@ void Keyspace::ApplyToKeys(const Effect& effect, const HashedKey& key, LogIndex 
     const size_t size = effect.edit.SizeAfter(cell->record()->value().bytes);
     target.Change(key, cell, effect.edit, size, index);
   } else if (effect.kind == Effect::Kind::kDropPages) {
-    target.DropPages(PageName::SlotIn(effect.key), PageName::GenerationIn(effect.key));
+    target.DropPages(PageName::SlotIn(effect.key), {PageName::GenerationIn(effect.key),
+                                                    PageName::NumberIn(effect.key), effect.end});
   } else if (effect.kind == Effect::Kind::kFlush) {
     Flush(effect.database, index);
-  } else if (effect.kind == Effect::Kind::kSwap) {
-    Swap(effect.database, effect.other, index);
+  } else if (effect.kind == Effect::Kind::kOrder) {
+    Reorder(effect.key, index);
   }
 }
 

@@ -90,7 +90,7 @@ class Keyspace {
   friend class KeyRef;
 
   void Flush(int number, LogIndex index);
-  void Swap(int a, int b, LogIndex index);
+  void Reorder(std::string_view order, LogIndex index);
   void ApplyToKeys(const Effect& effect, const HashedKey& key, LogIndex index);
   bool IsCold(int number, const HashedKey& key) const;
 

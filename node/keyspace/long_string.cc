@@ -97,7 +97,8 @@ void KeyRef::CopyString(const KeyRef& source) {
     const PageName from(source.slot(), source.long_string().generation, page);
     const PageName to(slot(), string.generation, page);
     const Value value = source.OpenPage(from).value_;
-    if (value.exists()) OpenPage(to, IfAbsent::kMissing).Write(value);
+    if (value.exists() && attempt_->MayWrite(value.bytes.size()))
+      OpenPage(to, IfAbsent::kMissing).Write(value);
   }
   Write({ValueType::kLongString, source.deadline(), BytesOf(string)});
 }

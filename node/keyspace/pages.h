@@ -70,6 +70,9 @@ class PageName {
   static uint64_t GenerationIn(std::string_view name) {
     return be64toh(LoadFixed<uint64_t>(name.data() + sizeof(Slot)));
   }
+  static uint64_t NumberIn(std::string_view name) {
+    return be64toh(LoadFixed<uint64_t>(name.data() + sizeof(uint64_t))) << 16 >> 16;
+  }
 
  private:
   std::array<char, kBytes> bytes_;

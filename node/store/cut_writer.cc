@@ -105,9 +105,10 @@ absl::Status WipeFlushed(const Cut& cut, Store& store, Store::Writer& writer) {
 
 void WipeDropped(const Cut& cut, Store::Writer& writer) {
   for (const FrozenDatabase& database : cut.databases) {
-    for (const auto& [generation, slot] : database.dropped) {
-      writer.DeleteRange(rows::PageKey(slot, database.number, generation, 0),
-                         rows::PageKey(slot, database.number, generation + 1, 0));
+    for (const auto& [start, rest] : database.dropped.runs()) {
+      const auto [generation, first] = start;
+      writer.DeleteRange(rows::PageKey(rest.slot, database.number, generation, first),
+                         rows::PageKey(rest.slot, database.number, generation, rest.end));
     }
   }
 }
@@ -169,7 +170,7 @@ void WriteShardState(const Cut& cut, Store::Writer& writer) {
   AppendVarints(value, cut.last_generation);
   writer.Put(rows::kGenerationKey, value.view());
   writer.Put(rows::kKeptRepliesKey, cut.kept_replies);
-  writer.Put(rows::kOrderKey, BytesOf(cut.order.numbers));
+  writer.Put(rows::kOrderKey, BytesOf(cut.order));
   value.Clear();
   AppendVarints(value, cut.position.epoch, cut.position.index, cut.clock);
   writer.Put(rows::kPositionKey, value.view());

@@ -51,7 +51,7 @@ absl::StatusOr<StoredState> ReadStoredState(Store& store, SlotRange slots) {
       state.kept_replies = row;
       if (!KeptReplies::Decode(row)) in.Fail();
     } else if (names[at] == rows::kOrderKey) {
-      const std::optional<DatabaseOrder> order = rows::ReadOrder(row);
+      const std::optional<DatabaseOrder> order = DatabaseOrder::In(row);
       order ? void(state.order = *order) : in.Fail();
     } else {
       state.position = {in.Varint<Epoch>(), in.Varint()};

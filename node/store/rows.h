@@ -8,20 +8,19 @@
 //   'c' slot:u16 database:u8                    keys:varint with_deadline:varint
 //   'd' slot:u16 database:u8 deadline:u64 key   (empty)
 //   'g'                                         last_generation:varint
-//   'o'                                         the DatabaseOrder, a byte for each
+//   'o'                                         the DatabaseOrder
 //   'k'                                         kept replies, as KeptReplies encodes them
 //   'p'                                         epoch:varint index:varint clock:varint
 //   'r' slot:u16 database:u8 key                type:u8 deadline:varint bytes
 
 #include <endian.h>
 
-#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "base/coding.h"
-#include "node/keyspace/cut.h"
+#include "node/keyspace/pages.h"
 #include "protocol/slot.h"
 
 namespace ridge::rows {
@@ -101,13 +100,6 @@ inline std::optional<Value> ReadValue(std::string_view row) {
   Decoder in(row);
   const Value value{in.Varint<ValueType>(), in.Varint<UnixMs>(), in.rest()};
   return in.ok() && value.exists() && IsWellFormed(value) ? std::optional(value) : std::nullopt;
-}
-
-inline std::optional<DatabaseOrder> ReadOrder(std::string_view row) {
-  DatabaseOrder order;
-  if (!std::ranges::is_permutation(row, order.numbers)) return std::nullopt;
-  std::ranges::copy(row, order.numbers.begin());
-  return order;
 }
 
 }  // namespace ridge::rows

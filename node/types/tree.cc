@@ -94,7 +94,10 @@ Tree::ScanStep Tree::Scan(uint64_t cursor, uint64_t count, Ranks within) {
     const PageName name = NameOf(cursor >> kCursorGenerationBits);
     const KeyRef page = key_.OpenPage(name);
     if (page.type() == type_ && PageOf(page).is_leaf() && PageOf(page).count() > 0) {
-      first = std::max(first, RankOf(Whole(PageOf(page).EntryAt(0).key, long_key_)));
+      // A leaf that went with many others may linger, without its blobs. Its keys are low enough.
+      const EntryPart lowest = PageOf(page).EntryAt(0).key;
+      const bool whole = lowest.is_long() && CopyBlob(lowest.blob, long_key_);
+      first = std::max(first, RankOf(whole ? long_key_ : lowest.bytes));
     }
   }
   const ScanStep rest{{first, within.end}};

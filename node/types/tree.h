@@ -116,6 +116,8 @@ class Tree {
     return part.is_long() ? ReadBlob(part, scratch) : part.bytes;
   }
   std::string_view ReadBlob(const EntryPart& part, std::string& scratch);
+  // Returns whether all of it is there.
+  bool CopyBlob(Blob blob, std::string& out);
   EntryPart StoreKey(std::string_view key);
   EntryPart StoreValue(std::string_view value);
   Blob WriteBlob(std::string_view bytes);

@@ -68,8 +68,12 @@ bool TreeCursor::Split(size_t depth, size_t middle) {
   std::string first_entry(page.Encoded(middle));
   std::string upper;
   if (page.is_leaf()) {
-    const std::string_view below = tree_.Whole(page.EntryAt(middle - 1).key, compared_);
-    const std::string_view above = tree_.Whole(separator, upper);
+    const EntryPart lower = page.EntryAt(middle - 1).key;
+    // Blobs are read only if the first bytes do not tell the keys apart.
+    const bool tie = lower.bytes.starts_with(separator.bytes) ||
+                     (lower.is_long() && separator.bytes.starts_with(lower.bytes));
+    const std::string_view below = tie ? tree_.Whole(lower, compared_) : lower.bytes;
+    const std::string_view above = tie ? tree_.Whole(separator, upper) : separator.bytes;
     if (tree_.doomed()) return false;
     const size_t shared = std::ranges::mismatch(below, above).in2 - above.begin();
     separator = tree_.StoreKey(above.substr(0, shared + 1));

@@ -147,7 +147,7 @@ void TreeCursor::EraseRun(size_t depth, size_t count) {
   const TreePage page = PageAt(depth);
   const uint64_t before = page.total();
   tree_.DropEntries(page, at, count);
-  if (tree_.doomed()) return;
+  if (!tree_.key_.attempt().MayWrite(0)) return;
   TakeOut(depth, at, count);
   if (depth > 0) RecountAbove(depth, static_cast<int64_t>(PageAt(depth).total() - before));
   MergeWhereSparse(depth);

@@ -93,13 +93,17 @@ EntryPart Tree::StoreValue(std::string_view value) {
   return value.size() <= kShortValueBytes ? EntryPart{value} : EntryPart{.blob = WriteBlob(value)};
 }
 
-std::string_view Tree::ReadBlob(const EntryPart& part, std::string& scratch) {
-  scratch.clear();
-  for (uint64_t at = 0; at < PagesFor(part.blob.size); ++at) {
-    const PageName name = NameOf(part.blob.first_page + at);
-    scratch += key_.OpenPage(name).value().bytes;
+bool Tree::CopyBlob(Blob blob, std::string& out) {
+  out.clear();
+  for (uint64_t at = 0; at < PagesFor(blob.size); ++at) {
+    const PageName name = NameOf(blob.first_page + at);
+    out += key_.OpenPage(name).value().bytes;
   }
-  if (scratch.size() == part.blob.size) return scratch;
+  return out.size() == blob.size;
+}
+
+std::string_view Tree::ReadBlob(const EntryPart& part, std::string& scratch) {
+  if (CopyBlob(part.blob, scratch)) return scratch;
   RIDGE_CHECK(doomed());
   return part.bytes;
 }

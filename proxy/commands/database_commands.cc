@@ -43,8 +43,14 @@ void SwapDb(FanOut& fan_out, const RouterCall& call) {
   reader.IntegerIn(INT32_MIN, INT32_MAX, kFirst, kFirst);
   reader.IntegerIn(INT32_MIN, INT32_MAX, kSecond, kSecond);
   if (!reader.ok()) return fan_out.reply().Error(reader.error());
-  SendToEveryShard(fan_out, {"shard.swap", call.args[1], call.args[2]});
-  fan_out.Then([&fan_out](FanOut::Replies&) { fan_out.reply().Ok(); });
+  fan_out.Send(0, std::array<std::string_view, 3>{"shard.swap", call.args[1], call.args[2]});
+  fan_out.Then([&fan_out](FanOut::Replies& order) {
+    SendToEveryShard(fan_out, {"shard.order", ReplyReader(order.front()).Bulk()});
+    fan_out.ThenWhatever([&fan_out](FanOut::Replies& replies) {
+      if (std::ranges::none_of(replies, ReplyReader::IsError)) return fan_out.reply().Ok();
+      fan_out.reply().Error("UNCERTAIN some shards have not swapped yet; SWAPDB 0 0 completes it");
+    });
+  });
 }
 
 // Asks a shard that is chosen by its share of the keys, and starts again if that has only expired
