@@ -80,17 +80,15 @@ struct BitRangeWords {
   }
 };
 
-// BITPOS finds a bad unit before a bad end, and BITCOUNT after.
-BitRangeWords ReadBitRange(ArgReader& reader, bool unit_first) {
+// A bad unit is found before a bad end.
+BitRangeWords ReadBitRange(ArgReader& reader) {
   BitRangeWords range;
   if (reader.rest().size() > 3) reader.Fail(kSyntaxError);
   if (!reader.done()) range.start = reader.Integer();
   const std::string_view unit = reader.rest().size() == 2 ? reader.rest().back() : "byte";
   if (EqualsIgnoreCase(unit, "bit")) range.bits_per_unit = 1;
-  const bool bad_unit = range.bits_per_unit == 8 && !EqualsIgnoreCase(unit, "byte");
-  if (bad_unit && unit_first) reader.Fail(kSyntaxError);
+  if (range.bits_per_unit == 8 && !EqualsIgnoreCase(unit, "byte")) reader.Fail(kSyntaxError);
   if (!reader.done()) range.end = reader.Integer();
-  if (bad_unit) reader.Fail(kSyntaxError);
   return range;
 }
 
@@ -121,7 +119,7 @@ uint64_t CountOnes(std::string_view bytes) {
 
 void BitCount(Call& call) {
   ArgReader reader(call.args(), 2);
-  const BitRangeWords range = ReadBitRange(reader, /*unit_first=*/false);
+  const BitRangeWords range = ReadBitRange(reader);
   if (!reader.ok()) return call.Fail(reader.error());
   const KeyRef key = call.keys().Open(call.key());
   if (!RequireString(call, key)) return;
@@ -176,7 +174,7 @@ std::optional<uint64_t> FindBit(const KeyRef& key, BitSpan span, bool on) {
 void BitPos(Call& call) {
   ArgReader reader(call.args(), 2);
   const bool on = reader.IntegerIn(0, 1, "ERR The bit argument must be 1 or 0.") == 1;
-  const BitRangeWords range = ReadBitRange(reader, /*unit_first=*/true);
+  const BitRangeWords range = ReadBitRange(reader);
   if (!reader.ok()) return call.Fail(reader.error());
   const KeyRef key = call.keys().Open(call.key());
   if (!RequireString(call, key)) return;

@@ -113,8 +113,7 @@ class GeoQueryReader {
     if (const std::optional<double> score = places_.ScoreOf(member)) {
       query_.shape.center = PlaceOfScore(*score);
     } else if (places_.tree().exists()) {
-      constexpr size_t kQuotedBytes = 4096;
-      in_.FailWith(fmt::format("ERR member {} does not exist", Excerpt(member, kQuotedBytes)));
+      in_.FailWith(fmt::format("ERR member {} does not exist", Excerpt(member, kMaxInlineBytes)));
     }
   }
 

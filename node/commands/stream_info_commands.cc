@@ -106,12 +106,11 @@ void XInfoStream(Call& call) {
 
   const StreamTree::State& state = stream->state();
   const StreamProgress progress(*stream);
-  // There is no radix tree, but clients expect the fields: Valkey's has a key for 100 entries.
-  const uint64_t radix_keys = (state.length + 99) / 100;
   call.reply().Map(full ? 9 : 10);
   XInfoNumber(call, "length", state.length);
-  XInfoNumber(call, "radix-tree-keys", radix_keys);
-  XInfoNumber(call, "radix-tree-nodes", radix_keys + 1);
+  // There is no radix tree, but clients expect the fields.
+  XInfoNumber(call, "radix-tree-keys", 0);
+  XInfoNumber(call, "radix-tree-nodes", 0);
   XInfoId(call, "last-generated-id", state.last_id);
   XInfoId(call, "max-deleted-entry-id", state.max_deleted_id);
   XInfoNumber(call, "entries-added", state.entries_added);

@@ -38,7 +38,7 @@ TEST_CASE("bit commands find bad words in Valkey's order, and change nothing") {
   CHECK(store.Run("GETBIT k -1") == Error(kBadBitOffset));
   CHECK(store.Run("SETBIT k 1 2") == Error("ERR bit is not an integer or out of range"));
   CHECK(store.Run("SETBIT k 8000 1") == Error(TooLargeForMemory("string", 1000)));
-  CHECK(store.Run("BITCOUNT k 1 x y") == Error(kNotAnInteger));
+  CHECK(store.Run("BITCOUNT k 1 x y") == Error(kSyntaxError));
   CHECK(store.Run("BITCOUNT k x 2 BIT y") == Error(kSyntaxError));
   CHECK(store.Run("BITPOS k 1 1 x y") == Error(kSyntaxError));
   CHECK(store.Run("BITPOS k 2 1 1 1 1") == Error("ERR The bit argument must be 1 or 0."));

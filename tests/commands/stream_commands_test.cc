@@ -209,7 +209,7 @@ TEST_CASE("a stream describes itself in brief and in full") {
   store.Run("XGROUP CREATE s g 0");
   store.Run("XREADGROUP GROUP g c STREAMS s >");
   const std::string head =
-      Array({"length", 2, "radix-tree-keys", 1, "radix-tree-nodes", 2, "last-generated-id", "3-0",
+      Array({"length", 2, "radix-tree-keys", 0, "radix-tree-nodes", 0, "last-generated-id", "3-0",
              "max-deleted-entry-id", "1-0", "entries-added", 3, "recorded-first-entry-id", "2-0"})
           .resp.substr(sizeof "*14\r");
   const auto with_head = [&](const char* header, const Answer& rest) {
