@@ -72,7 +72,7 @@ class RowCheck {
       return IsVarints(value, 1);
     }
     if (key == rows::kKeptRepliesKey) return KeptReplies::Decode(value).has_value();
-    if (key == rows::kOrderKey) return rows::ReadOrder(value).has_value();
+    if (key == rows::kOrderKey) return DatabaseOrder::In(value).has_value();
     const rows::KeyParts row(key);
     if (!row.rest.ok() || row.slot >= kSlots || row.database >= kDatabases) return false;
     if (!slots_.Contains(row.slot)) {

@@ -48,7 +48,7 @@ struct StoredHash {
     rows::AppendValue(bytes, value);
     const auto writer = store().Write();
     value.exists() ? writer->Put(row, bytes.view()) : writer->Delete(row);
-    if (!value.exists()) writer->Put(rows::kOrderKey, BytesOf(DatabaseOrder().numbers));
+    if (!value.exists()) writer->Put(rows::kOrderKey, BytesOf(DatabaseOrder()));
     Must(writer->Commit());
   }
   void Change(const std::string& row, const std::function<void(std::string&)>& change) {
