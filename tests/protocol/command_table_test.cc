@@ -24,9 +24,7 @@ std::string Resolve(const Words& args) {
 Words KeysOf(const Words& args) {
   const KeyPositions positions = FindCommand(args[0])->KeysIn(args);
   Words keys;
-  for (size_t at = positions.first; at < positions.end; at += positions.step) {
-    keys.push_back(args[at]);
-  }
+  positions.ForEach([&](size_t at) { keys.push_back(args.at(at)); });
   CHECK(keys.size() == positions.count());
   return keys;
 }
@@ -77,6 +75,8 @@ TEST_CASE("a row says which words are keys") {
   CHECK(KeysOf({"ping"}).empty());
   CHECK(KeysOf({"set", "a", "1", "nx"}) == Words{"a"});
   CHECK(KeysOf({"del", "a", "b"}) == Words{"a", "b"});
+  CHECK(KeysOf({"lmove", "a", "b", "left", "left"}) == Words{"a", "b"});
+  CHECK(KeysOf({"bitop", "and", "d", "a"}) == Words{"d", "a"});
   CHECK(KeysOf({"mset", "a", "1", "b", "2"}) == Words{"a", "b"});
   CHECK(KeysOf({"msetex", "2", "a", "1", "b", "2", "ex", "5"}) == Words{"a", "b"});
 }
@@ -86,6 +86,35 @@ TEST_CASE("a malformed command shows no keys") {
   for (const char* count : {"2", "0", "-1", "x", "9223372036854775807"}) {
     CHECK(KeysOf({"msetex", count, "a", "1", "b"}).empty());
   }
+}
+
+TEST_CASE("counted keys follow their number, and a destination precedes it") {
+  CHECK(KeysOf({"lmpop", "2", "a", "b", "left"}) == Words{"a", "b"});
+  CHECK(KeysOf({"zunionstore", "d", "2", "a", "b", "weights", "1", "2"}) == Words{"d", "a", "b"});
+  CHECK(KeysOf({"sintercard", "3", "a", "b"}).empty());
+  CHECK(KeysOf({"zunionstore", "d", "0", "a"}).empty());
+}
+
+TEST_CASE("the keys of streams are the first half of what follows STREAMS") {
+  CHECK(KeysOf({"xread", "COUNT", "1", "STREAMS", "a", "b", "0", "0"}) == Words{"a", "b"});
+  CHECK(KeysOf({"xreadgroup", "group", "streams", "streams", "noack", "streams", "streams", ">"}) ==
+        Words{"streams"});
+  CHECK(KeysOf({"xread", "streams", "a", "b", "0"}).empty());
+  CHECK(KeysOf({"xread", "count", "1", "a", "0"}).empty());
+}
+
+TEST_CASE("the last STORE of a SORT names a key, unless it is the word of another option") {
+  CHECK(KeysOf({"sort", "k", "limit", "0", "1", "STORE", "d", "store", "e"}) == Words{"k", "e"});
+  CHECK(KeysOf({"sort", "k", "by", "store", "get", "store", "alpha"}) == Words{"k"});
+  CHECK(KeysOf({"sort", "store", "desc", "store"}) == Words{"store"});
+  CHECK(KeysOf({"sort_ro", "k", "store", "d"}) == Words{"k"});
+}
+
+TEST_CASE("the last STORE or STOREDIST after a radius names a key") {
+  CHECK(KeysOf({"georadius", "k", "0", "0", "1", "m", "store", "d", "storedist", "e"}) ==
+        Words{"k", "e"});
+  CHECK(KeysOf({"georadiusbymember", "k", "m", "1", "km", "store", "d"}) == Words{"k", "d"});
+  CHECK(KeysOf({"georadiusbymember", "k", "store", "1", "km", "asc"}) == Words{"k"});
 }
 
 }  // namespace

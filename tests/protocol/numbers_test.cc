@@ -1,6 +1,8 @@
 #include "protocol/numbers.h"
 
+#include <bit>
 #include <catch2/catch.hpp>
+#include <cmath>
 #include <limits>
 #include <random>
 #include <string>
@@ -47,6 +49,62 @@ TEST_CASE("a float is printed without exponent, trailing zeros or a negative zer
   CHECK(FormatLongDouble(-1e-30L) == "0");
   constexpr long double kLowest = std::numeric_limits<long double>::lowest();
   CHECK(ParseLongDouble(FormatLongDouble(kLowest)) == kLowest);
+}
+
+TEST_CASE("a double is parsed only if it is decimal, the whole text and in range") {
+  CHECK(ParseDouble("+1.5e1") == 15);
+  CHECK(ParseDouble(".5") == 0.5);
+  CHECK(ParseDouble("5.") == 5);
+  CHECK(ParseDouble("-Infinity") == -HUGE_VAL);
+  for (const char* text : {"", " 1", "1 ", "1e", "+-1", "0x10", "nan", "1e400", "1e-400"}) {
+    CAPTURE(text);
+    CHECK_FALSE(ParseDouble(text));
+  }
+}
+
+TEST_CASE("an end of a range may also be empty or out of range") {
+  CHECK(ParseDoubleBound("") == 0);
+  CHECK(ParseDoubleBound("1e400") == HUGE_VAL);
+  CHECK(ParseDoubleBound("1e-400") == 0);
+  CHECK_FALSE(ParseDoubleBound("nan"));
+}
+
+TEST_CASE("a double is laid out as Valkey does") {
+  for (const std::string_view text : {"0",
+                                      "-0",
+                                      "-1.5",
+                                      "0.1",
+                                      "inf",
+                                      "-inf",
+                                      "100000000000000000",
+                                      "4611686018427387904",
+                                      "1e+19",
+                                      "12345678901234567000",
+                                      "123456789012345670000000",
+                                      "1.2345678901234568e+24",
+                                      "0.000001",
+                                      "1e-7",
+                                      "1.23456e-4",
+                                      "0.00123456789",
+                                      "1234.56789012",
+                                      "1.23456789012e+4",
+                                      "123456.789",
+                                      "1.7976931348623157e+308",
+                                      "5e-324"}) {
+    CHECK(DoubleText(ParseDouble(text).value_or(NAN)).view() == text);
+  }
+}
+
+TEST_CASE("printed doubles of every size parse back") {
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 5000; ++round) {
+    const auto any = std::bit_cast<double>(random());
+    const double usual =
+        static_cast<double>(random() >> round % 64) * std::pow(10, round % 41 - 30);
+    for (const double value : {any, usual, -usual}) {
+      if (!std::isnan(value)) REQUIRE(ParseDouble(DoubleText(value).view()) == value);
+    }
+  }
 }
 
 }  // namespace

@@ -34,5 +34,34 @@ TEST_CASE("a line break cannot end a status or an error early") {
   CHECK(out.view() == "+a b\r\n-ERR a  +OK\r\n");
 }
 
+std::string WriteScoredPairs(Resp resp) {
+  Buffer out;
+  ReplyWriter reply(out, resp);
+  reply.Pairs(1);
+  reply.Pair();
+  reply.NullArray();
+  reply.Double(-1.5);
+  return std::string(out.view());
+}
+
+TEST_CASE("pairs are flat and doubles are strings only in RESP2") {
+  CHECK(WriteScoredPairs(Resp::kV2) == "*2\r\n*-1\r\n$4\r\n-1.5\r\n");
+  CHECK(WriteScoredPairs(Resp::kV3) == "*1\r\n*2\r\n_\r\n,-1.5\r\n");
+}
+
+TEST_CASE("an array can be counted after its elements, or taken back") {
+  Buffer out;
+  ReplyWriter reply(out, Resp::kV2);
+  reply.Ok();
+  const size_t start = reply.position();
+  reply.Integer(1);
+  reply.Bulk("a");
+  reply.InsertArray(start, 2);
+  reply.InsertArray(reply.position(), 0);
+  CHECK(out.view() == "+OK\r\n*2\r\n:1\r\n$1\r\na\r\n*0\r\n");
+  reply.Truncate(start);
+  CHECK(out.view() == "+OK\r\n");
+}
+
 }  // namespace
 }  // namespace ridge

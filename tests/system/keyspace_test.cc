@@ -33,6 +33,7 @@ TEST_CASE("a command may name keys of several shards") {
   CHECK(client.Run("MSET a 0 b 2 a 1") == "+OK");
   CHECK(client.Run("MGET b c a b") == "[2 nil 1 2]");
   CHECK(client.Run("EXISTS a b c a") == ":3");
+  CHECK(client.Run("TOUCH a b c a") == ":3");
   CHECK(client.Run("MSET a 9 b") == "-ERR wrong number of arguments for 'mset' command");
   CHECK(client.Run("MSETNX c 9 a 9") == ":0");
   CHECK(client.Run("MSETEX 2 c 9 a 9 XX") == ":0");
@@ -51,6 +52,72 @@ TEST_CASE("a command may name keys of several shards") {
   INFO("in a pipeline, it follows the commands before it and precedes those after");
   CHECK(RawClient(store.port()).Run("INCR a\nMSET a 5 b 5\nINCR b\nMGET a b\nDEL a b\nINCR a") ==
         ":1\r\n+OK\r\n:6\r\n*2\r\n$1\r\n5\r\n$1\r\n6\r\n:2\r\n:1\r\n");
+}
+
+TEST_CASE("a command that must see its keys together is refused across shards") {
+  Deployment store(EachLayout());
+  Client client(store.port());
+  CHECK(client.Run("SADD a 1") == ":1");
+  for (const std::string line : {"rename a b", "sunion a b", "smove a b 1", "zunionstore b 1 a",
+                                 "lmpop 2 b a LEFT", "sort a STORE b"}) {
+    CHECK(client.Run(line) == "-ERR the keys of '" + line.substr(0, line.find(' ')) +
+                                  "' lie in different shards; give them the same {tag}");
+  }
+  CHECK(client.Run("KEYS *") == "[a]");
+  CHECK(client.Run("ZUNIONSTORE {a}b 1 a") == ":1");
+  CHECK(client.Run("ZUNIONSTORE b 2 a") == "-ERR syntax error");
+}
+
+TEST_CASE("COMMAND finds keys that have no fixed places") {
+  Deployment store(Layout::kLoneNode);
+  Client client(store.port());
+  CHECK(client.Run("COMMAND GETKEYS ZUNIONSTORE d 2 a b WEIGHTS 1 2") == "[d a b]");
+  CHECK(client.Run("COMMAND GETKEYS XREAD COUNT 1 STREAMS a b 0 0") == "[a b]");
+  CHECK(client.Run("COMMAND GETKEYS SORT k BY store STORE d") == "[k d]");
+  CHECK(client.Run("COMMAND GETKEYS GEORADIUS k 0 0 1 m STOREDIST d") == "[k d]");
+  CHECK(client.Run("COMMAND GETKEYS OBJECT ENCODING k") == "[k]");
+  CHECK(client.Run("COMMAND GETKEYS LMPOP 3 a LEFT") ==
+        "-ERR Invalid arguments specified for command");
+  CHECK_THAT(client.Run("COMMAND INFO zunionstore"),
+             StartsWith("[[zunionstore :-4 [+write +denyoom +movablekeys] :1 :1 :1 ") &&
+                 Contains("[index :2]] find_keys [type keynum spec [keynumidx :0 firstkey :1 "));
+  CHECK_THAT(client.Run("COMMAND INFO xread"), Contains("+movablekeys] :0 :0 :0 ") &&
+                                                   Contains("[keyword STREAMS startfrom :1]") &&
+                                                   Contains("[lastkey :-1 keystep :1 limit :2]"));
+  CHECK_THAT(client.Run("COMMAND INFO sort"),
+             Contains("+movablekeys] :1 :1 :1 ") && Contains("find_keys [type unknown"));
+}
+
+TEST_CASE("RANDOMKEY reaches the keys of every shard") {
+  Deployment store(EachLayout());
+  Client client(store.port());
+  CHECK(client.Run("RANDOMKEY") == "nil");
+  CHECK(client.Run("MSET a 1 b 2 c 3 {c}2 4") == "+OK");
+  // The chance that one of four keys is missed is below 1e-24.
+  std::set<std::string> picked;
+  for (int round = 0; round < 200; ++round) picked.insert(client.Run("RANDOMKEY"));
+  CHECK(picked == std::set<std::string>{"a", "b", "c", "{c}2"});
+}
+
+TEST_CASE("SWAPDB exchanges two databases on every shard, for every client") {
+  Deployment store(EachLayout());
+  Client first(store.port());
+  Client last(store.port());
+  CHECK(last.Run("SELECT 15") == "+OK");
+  const Keys keys = AsKeys(Fill(first, 50));
+  CHECK(last.Run("RPUSH list a b") == ":2");
+  CHECK(first.Run("SWAPDB 0 15") == "+OK");
+  CHECK(first.Run("KEYS *") == "[list]");
+  CHECK(AsKeys(last.List("KEYS *")) == keys);
+  CHECK(first.Run("MOVE list 15") == ":1");
+  CHECK(last.Run("LRANGE list 0 -1") == "[a b]");
+  AwaitReply(store.port(), "INFO keyspace", "# Keyspace\r\ndb15:keys=51,");
+
+  CHECK(first.Run("SWAPDB 15 15") == "+OK");
+  CHECK(first.Run("SWAPDB 15 16") == "-ERR DB index is out of range");
+  CHECK(first.Run("SWAPDB x 0") == "-ERR invalid first DB index");
+  CHECK(first.Run("SWAPDB 0 x") == "-ERR invalid second DB index");
+  CHECK(last.Run("DBSIZE") == ":51");
 }
 
 TEST_CASE("SCAN, KEYS and DBSIZE cover every shard") {
