@@ -34,6 +34,7 @@ endfunction()
 
 ridge_tests(base ridge_base)
 ridge_tests(protocol ridge_protocol)
+target_compile_definitions(protocol_test PRIVATE RIDGE_DOCS="${PROJECT_SOURCE_DIR}/docs")
 ridge_tests(cluster ridge_cluster test_processes)
 ridge_tests(node test_support)
 ridge_tests(commands test_support)
