@@ -14,6 +14,8 @@ from sides import Side
 # valkey-benchmark replaces these with a key's twelve-digit number and with the value.
 NUMBER = "__rand_int__"
 VALUE = "__data__"
+# Drawn apart from `NUMBER`, except in a sweep, where the two are equal.
+OTHER_NUMBER = "__rand_1st__"
 
 COUNTER = f"counter:{NUMBER}"
 INCR_COUNTER = f"INCR {COUNTER}"
@@ -32,6 +34,8 @@ class Load:
     clients: int = 50
     pipeline: int = 32
     fill: str = ""  # Runs once for every key beforehand, so that reads hit.
+    size: str = ""  # Counts the elements, if `fill` makes those of one collection and not keys.
+    scattered: bool = False  # `fill` gets random numbers, so some repeat and nothing is counted.
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,10 @@ class Sample:
 def fill(sandbox: Sandbox, side: Side, load: Load) -> None:
     """Runs `load.fill` on an empty store."""
     sweep(sandbox, side, replace(load, command=load.fill))
-    side.require_keys(load.keys)
+    if load.size:
+        side.front.require_count(load.size, load.keys)
+    elif not load.scattered:
+        side.require_keys(load.keys)
 
 
 def fill_counters(sandbox: Sandbox, side: Side, keys: int) -> None:
@@ -56,7 +63,7 @@ def sweep(sandbox: Sandbox, side: Side, load: Load) -> None:
     pipeline = max(1, min(1000, _SWEEP_PIPELINE_BYTES // load.value_bytes))
     # One client, because the generator stops at its count while others have requests in flight.
     generator = _start(sandbox, side, replace(load, clients=1, pipeline=pipeline),
-                       "--sequential", "-n", load.keys)
+                       "-n", load.keys, *([] if load.scattered else ["--sequential"]))
     generator.finish(CLIENT_TIMEOUT_S + load.keys / _SLOWEST_SWEEP_PER_S)
 
 

@@ -38,6 +38,10 @@ class Server:
             is_bulk = line.startswith("$") and line != "$-1"
             return replies.read(int(line[1:])).decode() if is_bulk else line
 
+    def require_count(self, command: str, count: int) -> None:
+        if (reply := self.ask(command)) != f":{count}":
+            raise self.process.failure(f"answers {command} with {reply}, not {count}")
+
     def wait_until(self, command: str, accept: Callable[[str], bool]) -> None:
         deadline = time.monotonic() + _READY_TIMEOUT_S
         reply = "nothing"

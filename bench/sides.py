@@ -35,8 +35,7 @@ class Side:
         if self.recount:
             self.front.ask(self.recount)
             self.front.wait_until("DBSIZE", lambda reply: reply != ":0")
-        if (reply := (self.store or self.front).ask("DBSIZE")) != f":{count}":
-            raise self.front.process.failure(f"answers DBSIZE with {reply}, not {count}")
+        (self.store or self.front).require_count("DBSIZE", count)
 
     def time_restart(self, keys: int) -> float:
         """Starts the stopped front, and returns the seconds until it has counted its keys."""

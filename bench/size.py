@@ -1,10 +1,10 @@
 """The size suite: what a counter costs in memory and on disk."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 
+import disk
 import sides
 from dataset import Dataset, Kind
 from load import COUNTER, fill_counters
@@ -14,7 +14,6 @@ from suite import AddRow, Settings
 
 _DEFAULT_KEYS = 10_000_000
 _AMPLE_BYTES_PER_KEY = 400
-_UNCHANGED_S = 5
 
 
 def _resident_growth(sandbox: Sandbox, side: Side, keys: int) -> int:
@@ -36,20 +35,7 @@ def _kvrocks_disk(flags: Sequence[object], sandbox: Sandbox, keys: int) -> int:
         raise side.front.process.failure(f"answers COMPACT with {reply}")
     side.front.wait_until("INFO rocksdb", lambda info: "is_compacting:no" in info)
     side.front.process.shut_down()
-    return _disk_bytes(side.front.folder().rglob("*.sst"))
-
-
-def _wait_for_merges(side: Side) -> None:
-    """They are rate-limited, so an idle CPU does not show that they are over."""
-    before, tables = None, set(side.front.folder().rglob("*.sst"))
-    while tables != before:
-        time.sleep(_UNCHANGED_S)
-        side.settle()
-        before, tables = tables, set(side.front.folder().rglob("*.sst"))
-
-
-def _disk_bytes(files: Iterable[Path]) -> int:
-    return sum(file.stat().st_blocks * 512 for file in files)
+    return disk.bytes_of(side.front.folder().rglob("*.sst"))
 
 
 _MEMORY_CASE = "memory, beside Valkey"
@@ -80,9 +66,8 @@ class SizeSuite:
             ample_mib = 1024 + keys * _AMPLE_BYTES_PER_KEY // 2**20
             side = sides.ridge_node(sandbox, settings.ridge, ("--memory", f"{ample_mib}mb"))
             memory = _resident_growth(sandbox, side, keys)
-            _wait_for_merges(side)
-            shards, log = (_disk_bytes((side.front.folder() / part).rglob("*"))
-                           for part in ("shards", "log"))
+            disk.wait_for_merges(side)
+            shards, log = disk.shards_and_log(side)
         for name in names:
             with Sandbox(pinned=True) as sandbox:
                 theirs = _PEER_BYTES[name](sandbox, keys)

@@ -1,14 +1,14 @@
 """The soak suite: whether writes stay steady while the data outgrows memory."""
 
-import itertools
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import median
 
 import sides
 from load import INCR_COUNTER, NUMBER, VALUE, Load, Run
 from sandbox import Sandbox
 from server import Server
+from sides import Side
 from suite import AddRow, Settings
 
 _DEFAULT_KEYS = 50_000_000
@@ -33,27 +33,27 @@ class SoakSuite:
         keys = settings.keys or _DEFAULT_KEYS
         with Sandbox(pinned=True) as sandbox:
             side = sides.ridge_node(sandbox, settings.ridge, sides.SMALL_MEMORY)
-            run = Run(sandbox, side, Load(_WRITES, keys, pipeline=Load.pipeline // 2),
-                      settings.soak_seconds + 2 * _MARGIN_S)
-            rates = _rates(side.front, run, settings.soak_seconds)
-            run.finish()
+            load = Load(_WRITES, keys, pipeline=Load.pipeline // 2)
+            rates = list(rates_under(sandbox, side, load, settings.soak_seconds))
             usual, worst = median(rates), min(rates)
             add_row(names[0], [f"{2 * keys:,}", str(len(rates)), f"{usual:,.0f}", f"{worst:,.0f}",
                                f"{worst / usual:.0%}", str(_MARGIN_S + rates.index(worst)),
                                *side.peak_cells()])
 
 
-def _rates(server: Server, run: Run, seconds: int) -> list[float]:
+def rates_under(sandbox: Sandbox, side: Side, load: Load, seconds: int) -> Iterator[float]:
     """Commands a second. A late answer stretches its interval; none is shorter than a second."""
+    run = Run(sandbox, side, load, seconds + 2 * _MARGIN_S)
     time.sleep(_MARGIN_S)
-    end = time.monotonic() + seconds
-    readings = [_reading(server)]
-    while len(readings) == 1 or time.monotonic() < end - _INTERVAL_S / 2:
+    at, count = _reading(side.front)
+    end = at + seconds
+    while at < end - _INTERVAL_S / 2:
         run.generator.require_running()
         time.sleep(_INTERVAL_S)
-        readings.append(_reading(server))
-    return [(count - earlier_count) / (at - earlier_at)
-            for (earlier_at, earlier_count), (at, count) in itertools.pairwise(readings)]
+        earlier_at, earlier_count = at, count
+        at, count = _reading(side.front)
+        yield (count - earlier_count) / (at - earlier_at)
+    run.finish()
 
 
 def _reading(server: Server) -> tuple[float, int]:
