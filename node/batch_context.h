@@ -6,6 +6,7 @@
 
 #include "cluster/slot_index.h"
 #include "cluster/worker_report.h"
+#include "node/commands/look_ahead.h"
 #include "node/intake.h"
 #include "node/keyspace/attempt.h"
 
@@ -39,6 +40,7 @@ struct BatchContext {
 
   // Scratch, to spare each batch the allocations.
   Attempt attempt;
+  LookAhead look_ahead;
   std::vector<std::string_view> words;
   Buffer answers;
 };

@@ -49,6 +49,7 @@ bool BatchRun::RunAll(std::string_view requests, const std::vector<Place>* place
     request.place = places != nullptr ? (*places)[next.position] : next;
     ++next.position;
     request.copy = &context_.CopyOf(request.header.slot);
+    request.ways = {};
     request.shard = request.copy->shard.get();
     const bool keyed = request.shard != nullptr && request.spec->keys.first == 1;
     request.key = keyed ? HashedKey(words[request.first_word + 1]) : HashedKey();
@@ -61,15 +62,28 @@ bool BatchRun::RunAll(std::string_view requests, const std::vector<Place>* place
   max_kept_bytes_ = context_.worker.transit_share();
   ++context_.run;
   reply_memory_.BeginPass(link_, /*first=*/places == nullptr);
-  RunPrefetched<Request>(decode, [&](const Request& request) {
+  const auto run = [&](const Request& request) {
     --decoded_ahead;
     Run(request);
-  });
+  };
+  RunPrefetched<Request>(decode, run, [this](std::span<Request> window) { FindWays(window); });
   reply_memory_.EndPass(held_answers_.size());
   detours_.clear();
   if (!refusals_.empty()) context_.answers.Append(std::exchange(refusals_, {}).view());
   SendAnswers();
   return in.ok();
+}
+
+void BatchRun::FindWays(std::span<Request> window) {
+  if (window.size() == 1) return;
+  const std::span<const ShardBinding> bindings = ShardBindings();
+  for (Request& request : window) {
+    const Seeks& seeks = bindings[request.header.command].seeks;
+    if (seeks.member_at == 0 || request.table == nullptr) continue;
+    request.ways = context_.look_ahead.Add(seeks, ArgsOf(request), *request.table, request.key,
+                                           request.header.slot);
+  }
+  context_.look_ahead.Run();
 }
 
 void BatchRun::Run(const Request& request) {
@@ -80,7 +94,7 @@ void BatchRun::Run(const Request& request) {
     reply_memory_.BeginRun();
     ++context_.run;
   }
-  const Args args(context_.words.data() + request.first_word, request.words);
+  const Args args = ArgsOf(request);
   reply_memory_.BeginRequest(request.header);
   Detour detour = DetourFor(request);
   KeptReplies::Past past{.never_ran = true};
@@ -145,6 +159,7 @@ Detour BatchRun::Execute(const Request& request, Args args) {
   attempt.Begin(shard.keyspace(), request.header.database, context_.wall_time, request.key,
                 loaded_ != nullptr ? loaded_->PageFor(shard, request.place.position) : nullptr);
   if (loaded_ != nullptr) attempt.MarkRetry();
+  attempt.set_ways(request.ways);
   Call call(*request.spec, args, attempt, ReplyWriter(answers, request.header.resp()),
             reply_memory_, header_.router + request.header.id);
   call.Run();

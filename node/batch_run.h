@@ -60,6 +60,7 @@ class BatchRun {
     Shard* shard;
     HashedKey key;
     const RecordTable* table;
+    std::span<const TreeWay> ways;
 
     // Taking a large write in can outlast a lease, and would again at each retry. It needs none: a
     // kept write is answered only once it commits.
@@ -76,6 +77,10 @@ class BatchRun {
   };
 
   bool RunAll(std::string_view requests, const std::vector<Place>* places);
+  Args ArgsOf(const Request& request) const {
+    return {context_.words.data() + request.first_word, request.words};
+  }
+  void FindWays(std::span<Request> window);
   void Run(const Request& request);
   void Report(uint32_t position);
   bool Serves(const Request& request) const {

@@ -99,13 +99,28 @@ class Call {
 
 using ShardHandler = void (*)(Call&);
 
+// What a command usually looks up in its key's collection. It only guides the LookAhead.
+struct Seeks {
+  enum class Score : uint8_t {
+    kNone,
+    kPresent,  // The member's place by score too.
+    kGiven,    // And the place for the score in the word before it.
+    kAdded,
+  };
+
+  uint8_t member_at = 0;  // The position of a word that is always there, or 0.
+  Score score = Score::kNone;
+};
+
 // Ties a function to the command table's row of that name.
 struct ShardBinding {
   std::string_view name;
-  ShardHandler handler;
+  ShardHandler handler = nullptr;
+  Seeks seeks;
 };
 
-// The function that runs a command on a shard, or null if it has none.
+// By CommandId. The handler is null for a command that does not run on a shard.
+std::span<const ShardBinding> ShardBindings();
 ShardHandler FindShardHandler(CommandId id);
 
 }  // namespace ridge

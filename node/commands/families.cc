@@ -7,57 +7,37 @@
 namespace ridge {
 namespace {
 
-[[gnu::cold]] std::vector<ShardHandler> HandlersById() {
-  std::vector<ShardHandler> handlers(CommandTable().size());
+[[gnu::cold]] std::vector<ShardBinding> BindingsById() {
+  std::vector<ShardBinding> by_id(CommandTable().size());
   const std::initializer_list<std::span<const ShardBinding>> families = {
-      // clang-format off
-      StringCommands(),
-      SubstringCommands(),
-      BitmapCommands(),
-      BitOpCommands(),
-      BitfieldCommands(),
-      HyperLogLogCommands(),
-      LcsCommands(),
-      MultiStringCommands(),
-      CounterCommands(),
-      GeoCommands(),
-      GeoSearchCommands(),
-      StreamWriteCommands(),
-      StreamRangeCommands(),
-      StreamReadCommands(),
-      StreamGroupCommands(),
-      StreamPendingCommands(),
-      StreamClaimCommands(),
-      StreamInfoCommands(),
-      ExpiryCommands(),
-      KeyCommands(),
-      HashCommands(),
-      FieldExpiryCommands(),
-      ListCommands(),
-      SetCommands(),
-      SortedSetCommands(),
-      SortedRangeCommands(),
-      SetAlgebraCommands(),
-      SortCommands(),
-      RenameCommands(),
-      KeyspaceCommands(),
-      // clang-format on
+      StringCommands(),      SubstringCommands(),   BitmapCommands(),      BitOpCommands(),
+      BitfieldCommands(),    HyperLogLogCommands(), LcsCommands(),         MultiStringCommands(),
+      CounterCommands(),     GeoCommands(),         GeoSearchCommands(),   StreamWriteCommands(),
+      StreamRangeCommands(), StreamReadCommands(),  StreamGroupCommands(), StreamPendingCommands(),
+      StreamClaimCommands(), StreamInfoCommands(),  ExpiryCommands(),      KeyCommands(),
+      HashCommands(),        FieldExpiryCommands(), ListCommands(),        SetCommands(),
+      SortedSetCommands(),   SortedRangeCommands(), SetAlgebraCommands(),  SortCommands(),
+      RenameCommands(),      KeyspaceCommands(),
   };
   for (const auto family : families) {
     for (const ShardBinding& binding : family) {
       const CommandSpec* spec = FindCommand(binding.name);
-      RIDGE_CHECK(spec != nullptr && handlers[spec->id()] == nullptr);
-      handlers[spec->id()] = binding.handler;
+      RIDGE_CHECK(spec != nullptr && by_id[spec->id()].handler == nullptr);
+      by_id[spec->id()] = binding;
     }
   }
-  return handlers;
+  return by_id;
 }
 
 }  // namespace
 
+std::span<const ShardBinding> ShardBindings() {
+  static const std::vector<ShardBinding> bindings = BindingsById();
+  return bindings;
+}
+
 ShardHandler FindShardHandler(CommandId id) {
-  static const std::vector<ShardHandler> handlers = HandlersById();
-  return id < handlers.size() ? handlers[id] : nullptr;
+  return id < ShardBindings().size() ? ShardBindings()[id].handler : nullptr;
 }
 
 }  // namespace ridge

@@ -103,13 +103,13 @@ void SScan(Call& call) {
 
 std::span<const ShardBinding> SetCommands() {
   static constexpr ShardBinding kBindings[] = {
-      {"sadd", SChange<true>},
-      {"srem", SChange<false>},
+      {"sadd", SChange<true>, {.member_at = 2}},
+      {"srem", SChange<false>, {.member_at = 2}},
       {"smove", SMove},
       {"spop", SPop},
       {"srandmember", SRandMember},
       {"scard", SCard},
-      {"sismember", SIsMember<false>},
+      {"sismember", SIsMember<false>, {.member_at = 2}},
       {"smismember", SIsMember<true>},
       {"smembers", SMembers},
       {"sscan", SScan},

@@ -151,14 +151,14 @@ void ZScan(Call& call) {
 
 std::span<const ShardBinding> SortedSetCommands() {
   static constexpr ShardBinding kBindings[] = {
-      {"zadd", ZAdd<false>},
-      {"zincrby", ZAdd<true>},
-      {"zrem", ZRem},
+      {"zadd", ZAdd<false>, {3, Seeks::Score::kGiven}},
+      {"zincrby", ZAdd<true>, {3, Seeks::Score::kAdded}},
+      {"zrem", ZRem, {2, Seeks::Score::kPresent}},
       {"zcard", ZCard},
-      {"zscore", ZScore<false>},
+      {"zscore", ZScore<false>, {.member_at = 2}},
       {"zmscore", ZScore<true>},
-      {"zrank", ZRank<Order::kRising>},
-      {"zrevrank", ZRank<Order::kFalling>},
+      {"zrank", ZRank<Order::kRising>, {2, Seeks::Score::kPresent}},
+      {"zrevrank", ZRank<Order::kFalling>, {2, Seeks::Score::kPresent}},
       {"zpopmin", ZPop<Order::kRising>},
       {"zpopmax", ZPop<Order::kFalling>},
       {"zmpop", ZMPop},

@@ -22,6 +22,7 @@ void Attempt::Begin(Keyspace& keyspace, int database, UnixMs wall_time, const Ha
   database_number_ = keyspace.DatabaseFor(database);
   database_ = &keyspace.database(database_number_);
   hint_ = hint;
+  ways_ = {};
   loaded_ = loaded;
   effects_start_ = keyspace.open_effects_.size();
   generation_at_begin_ = keyspace.last_generation_;

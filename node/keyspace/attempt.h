@@ -3,11 +3,13 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
 #include "node/keyspace/key_ref.h"
 #include "node/keyspace/keyspace.h"
+#include "node/keyspace/tree_way.h"
 
 namespace ridge {
 
@@ -22,6 +24,8 @@ class Attempt {
              const LoadedPage* loaded = nullptr);
   // The command has run before. What it opens does not count as used again, and Undo lists it.
   void MarkRetry() { is_retry_ = true; }
+  // They outlive the attempt.
+  void set_ways(std::span<const TreeWay> ways) { ways_ = ways; }
   // For the commands whose writes their size does not bound. Past about this they are doomed.
   void set_max_effect_bytes(size_t bytes) { max_effect_bytes_ = bytes; }
   size_t max_effect_bytes() const { return max_effect_bytes_; }
@@ -72,6 +76,12 @@ class Attempt {
   std::optional<KeyRef> FindExpired();
 
   // For the data types.
+  const TreeWay* WayTo(std::string_view key) const {
+    for (const TreeWay& way : ways_) {
+      if (way.key() == key.substr(0, TreeWay::kKeyBytes)) return &way;
+    }
+    return nullptr;
+  }
   uint64_t NewGeneration() { return ++keyspace_->last_generation_; }
   // Whether this much may be written. If not, it is doomed.
   bool MayWrite(size_t bytes) {
@@ -104,6 +114,7 @@ class Attempt {
   Database* database_ = nullptr;
   int database_number_ = 0;
   HashedKey hint_;
+  std::span<const TreeWay> ways_;
   const LoadedPage* loaded_ = nullptr;
 
   size_t effects_start_ = 0;

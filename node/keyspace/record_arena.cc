@@ -9,7 +9,7 @@ void RecordArena::OpenChunk(size_t least_bytes) {
   // Chunks grow with the arena, since a node has hundreds of arenas and most may be nearly empty.
   constexpr size_t kLeastBytes = size_t{4} << 10, kMostBytes = size_t{256} << 10;
   const size_t usual = std::clamp(std::bit_floor(held_bytes_ / 16), kLeastBytes, kMostBytes);
-  const size_t size = std::max(least_bytes, usual);
+  const size_t size = std::max(least_bytes + kReadableBeyond, usual);
   open_ = &loose_.emplace_back(Chunk{std::make_unique_for_overwrite<char[]>(size), size});
   held_bytes_ += size;
 }

@@ -11,6 +11,9 @@ namespace ridge {
 // and could give nothing back.
 class RecordArena {
  public:
+  // So much after any record may be read, though it means nothing.
+  static constexpr size_t kReadableBeyond = 48;
+
   struct Chunk {
     std::unique_ptr<char[]> memory;
     size_t size = 0;
@@ -19,7 +22,7 @@ class RecordArena {
 
   // `bytes` keep the alignment of records.
   char* Allocate(size_t bytes) {
-    if (open_ == nullptr || open_->size - open_->used < bytes) [[unlikely]] {
+    if (open_ == nullptr || open_->size - open_->used < bytes + kReadableBeyond) [[unlikely]] {
       OpenChunk(bytes);
     }
     open_->used += bytes;

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "base/hash.h"
@@ -76,12 +77,13 @@ class RecordTable {
   size_t held_bytes() const { return (blocks_.size() - free_blocks_.size()) * sizeof(Cells); }
 
   void PrefetchCell(uint64_t hash) const { Prefetch(&CellsFor(hash)[HomeOf(hash)]); }
-  void PrefetchRecord(uint64_t hash) const {
-    if (const Cell* cell = Probe(hash, [](const Record*) { return true; })) {
-      const char* record = reinterpret_cast<const char*>(cell->record());
-      Prefetch(record);
-      Prefetch(record + 64);
-    }
+  // Returns the record that it takes for the hash's, or null.
+  const Record* PrefetchRecord(uint64_t hash) const {
+    const Cell* cell = Probe(hash, [](const Record*) { return true; });
+    if (cell == nullptr) return nullptr;
+    Prefetch(cell->record());
+    Prefetch(reinterpret_cast<const char*>(cell->record()) + 64);
+    return cell->record();
   }
 
   Cell* Find(const HashedKey& key) const {
@@ -153,13 +155,15 @@ class RecordTable {
   std::vector<uint32_t> free_blocks_;  // They have no cells.
 };
 
+inline constexpr size_t kPrefetchWindow = 32;
+
 // Runs a sequence of items that each look up one key, overlapping their cache misses: a window of
 // cells is prefetched, then their records, and only then are they run. `next` fills an Item, which
 // has members `table` (or null) and `key`, and returns false at the end. The tables outlive the
-// call.
-template <typename Item, typename Next, typename Run>
-void RunPrefetched(Next next, Run run) {
-  std::array<Item, 32> window;
+// call. `look_ahead` sees each window before it runs.
+template <typename Item, typename Next, typename Run, typename Look = void (*)(std::span<Item>)>
+void RunPrefetched(Next next, Run run, Look look_ahead = [](std::span<Item>) {}) {
+  std::array<Item, kPrefetchWindow> window;
   size_t size = window.size();
   while (size == window.size()) {
     for (size = 0; size < window.size() && next(window[size]); ++size) {
@@ -168,6 +172,7 @@ void RunPrefetched(Next next, Run run) {
     for (size_t at = 0; at < size; ++at) {
       if (window[at].table) window[at].table->PrefetchRecord(window[at].key.hash);
     }
+    look_ahead(std::span<Item>(window.data(), size));
     for (size_t at = 0; at < size; ++at) run(window[at]);
   }
 }

@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "node/types/composed_key.h"
 #include "node/types/tree_cursor.h"
 
 namespace ridge {
@@ -16,7 +15,7 @@ ComposedKey DeadlineKey(UnixMs deadline, std::string_view field) {
 }  // namespace
 
 std::optional<TreeItem> HashFields::Find(std::string_view field) {
-  return tree_.Find(ComposedKey(kValueOfField, field));
+  return tree_.Find(ValueKey(field));
 }
 
 UnixMs HashFields::DeadlineOf(std::string_view field) {
@@ -26,11 +25,11 @@ UnixMs HashFields::DeadlineOf(std::string_view field) {
 }
 
 bool HashFields::Set(std::string_view field, std::string_view value) {
-  return tree_.Put(ComposedKey(kValueOfField, field), value);
+  return tree_.Put(ValueKey(field), value);
 }
 
 void HashFields::Update(std::string_view field, absl::FunctionRef<Bytes(Bytes)> decide) {
-  const ComposedKey key(kValueOfField, field);
+  const ComposedKey key = ValueKey(field);
   TreeCursor cursor(tree_, key);
   const Bytes value = decide(cursor.found() ? Bytes(cursor.item().value()) : std::nullopt);
   if (value) cursor.found() ? cursor.SetValue(*value) : cursor.Insert(key, *value);
@@ -59,7 +58,7 @@ bool HashFields::SetDeadline(std::string_view field, UnixMs deadline) {
 
 bool HashFields::Erase(std::string_view field) {
   SetDeadline(field, kNoDeadline);
-  return tree_.Erase(ComposedKey(kValueOfField, field));
+  return tree_.Erase(ValueKey(field));
 }
 
 bool HashFields::Reclaim(size_t limit) {

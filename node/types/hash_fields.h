@@ -3,6 +3,7 @@
 #include <optional>
 #include <string_view>
 
+#include "node/types/composed_key.h"
 #include "node/types/tree.h"
 
 namespace ridge {
@@ -25,6 +26,8 @@ class HashFields {
   bool ReclaimExpired(size_t limit) {
     return !HasPassed(tree_.key().value().deadline, tree_.key().attempt().now()) || Reclaim(limit);
   }
+
+  static ComposedKey ValueKey(std::string_view field) { return ComposedKey(kValueOfField, field); }
 
   Tree& tree() { return tree_; }
   // Where the values are in the tree.

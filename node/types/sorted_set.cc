@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "node/types/composed_key.h"
 #include "node/types/tree_cursor.h"
 
 namespace ridge {
@@ -29,8 +28,14 @@ double ScoreIn(const TreeItem& item) { return Decoder(item.value()).Fixed<double
 
 }  // namespace
 
+ComposedKey SortedSet::NameKey(std::string_view member) { return ComposedKey(kByMember, member); }
+
+ComposedKey SortedSet::ScoreKey(double score, std::string_view member) {
+  return ComposedKey(kByScore, Ordered(score), member);
+}
+
 std::optional<double> SortedSet::ScoreOf(std::string_view member) {
-  const std::optional<TreeItem> item = tree_.Find(ComposedKey(kByMember, member));
+  const std::optional<TreeItem> item = tree_.Find(NameKey(member));
   return item ? std::optional(ScoreIn(*item)) : std::nullopt;
 }
 
@@ -39,7 +44,7 @@ uint64_t SortedSet::ScoreRankOf(std::string_view key) {
 }
 
 uint64_t SortedSet::RankOf(double score, std::string_view member) {
-  return ScoreRankOf(ComposedKey(kByScore, Ordered(score), member));
+  return ScoreRankOf(ScoreKey(score, member));
 }
 
 uint64_t SortedSet::CountBelow(double score, bool inclusive) {
@@ -47,7 +52,7 @@ uint64_t SortedSet::CountBelow(double score, bool inclusive) {
 }
 
 uint64_t SortedSet::CountBelow(std::string_view member, bool inclusive) {
-  const TreeCursor cursor(tree_, ComposedKey(kByMember, member));
+  const TreeCursor cursor(tree_, NameKey(member));
   return cursor.rank() + (inclusive && cursor.found() ? 1 : 0);
 }
 
@@ -68,7 +73,7 @@ void SortedSet::ForEachByName(Ranks ranks, Visit visit) {
 
 void SortedSet::Update(std::string_view member,
                        absl::FunctionRef<std::optional<double>(std::optional<double>)> decide) {
-  const ComposedKey name(kByMember, member);
+  const ComposedKey name = NameKey(member);
   TreeCursor cursor(tree_, name);
   const std::optional<double> old =
       cursor.found() ? std::optional(ScoreIn(cursor.item())) : std::nullopt;
@@ -76,17 +81,16 @@ void SortedSet::Update(std::string_view member,
   if (!wanted || wanted == old) return;
   const double score = *wanted;
   old ? cursor.SetValue(BytesOf(score)) : cursor.Insert(name, BytesOf(score));
-  if (old) tree_.Erase(ComposedKey(kByScore, Ordered(*old), member));
-  tree_.Put(ComposedKey(kByScore, Ordered(score), member),
-            score == 0 && std::signbit(score) ? "-" : "");
+  if (old) tree_.Erase(ScoreKey(*old, member));
+  tree_.Put(ScoreKey(score, member), score == 0 && std::signbit(score) ? "-" : "");
 }
 
 bool SortedSet::Erase(std::string_view member) {
-  TreeCursor cursor(tree_, ComposedKey(kByMember, member));
+  TreeCursor cursor(tree_, NameKey(member));
   if (!cursor.found()) return false;
   const double score = ScoreIn(cursor.item());
   cursor.Erase();
-  tree_.Erase(ComposedKey(kByScore, Ordered(score), member));
+  tree_.Erase(ScoreKey(score, member));
   return true;
 }
 
@@ -100,7 +104,7 @@ void SortedSet::Erase(Ranks ranks) {
   });
   tree_.Erase({size() + ranks.first, size() + ranks.end});
   std::ranges::sort(members);
-  for (const std::string& member : members) tree_.Erase(ComposedKey(kByMember, member));
+  for (const std::string& member : members) tree_.Erase(NameKey(member));
 }
 
 }  // namespace ridge

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string_view>
 
+#include "node/types/composed_key.h"
 #include "node/types/tree.h"
 
 namespace ridge {
@@ -18,6 +19,9 @@ class SortedSet {
   static constexpr ValueType kType = ValueType::kSortedSet;
 
   explicit SortedSet(const KeyRef& key) : tree_(key, kType) {}
+
+  static ComposedKey NameKey(std::string_view member);
+  static ComposedKey ScoreKey(double score, std::string_view member);
 
   Tree& tree() { return tree_; }
   uint64_t size() const { return tree_.size() / 2; }

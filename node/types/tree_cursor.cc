@@ -1,45 +1,35 @@
 #include "node/types/tree_cursor.h"
 
-#include <endian.h>
-
 #include <algorithm>
 #include <array>
 
 #include "base/logging.h"
 #include "base/prefetch.h"
+#include "node/types/tree_search.h"
 
 namespace ridge {
-namespace {
-
-// As std::string_view::compare, but with no call for the short keys that are usual.
-int CompareBytes(std::string_view a, std::string_view b) {
-  const size_t common = std::min(a.size(), b.size());
-  if (common < sizeof(uint64_t)) {
-    for (size_t at = 0; at < common; ++at) {
-      if (a[at] != b[at]) return static_cast<uint8_t>(a[at]) - static_cast<uint8_t>(b[at]);
-    }
-  } else {
-    const size_t last = common - sizeof(uint64_t);
-    for (size_t at = 0;; at = std::min(at + sizeof(uint64_t), last)) {
-      const auto x = LoadFixed<uint64_t>(a.data() + at), y = LoadFixed<uint64_t>(b.data() + at);
-      if (x != y) return be64toh(x) < be64toh(y) ? -1 : 1;
-      if (at == last) break;
-    }
-  }
-  return (a.size() > b.size()) - (a.size() < b.size());
-}
-
-}  // namespace
 
 TreeCursor::TreeCursor(Tree& tree, std::string_view key) : tree_(tree) {
-  TreePage page = tree.root();
-  while (!page.is_leaf()) {
-    const size_t at = Search(page, key);
-    page = Descend(page, std::exchange(found_, false) ? at : at - 1);
+  const auto whole = [this](const EntryPart& part) { return tree_.Whole(part, compared_); };
+  const PageSearch search(key);
+  const TreeWay* way = tree.key_.attempt().WayTo(key);
+  const auto find_in = [&](const TreePage& page) -> size_t {
+    const size_t level = page.level();
+    if (way != nullptr && level < TreeWay::kLevels &&
+        search.IsAt(page, way->positions[level], whole)) {
+      return way->positions[level];
+    }
     // A search would otherwise wait for one line after another.
-    if (page.is_leaf()) PrefetchAll(page.body());
-  }
-  Choose(Search(page, key));
+    if (level == 0 && !steps_.empty()) PrefetchAll(page.body());
+    return search.Find(page, whole);
+  };
+  TreePage page = tree.root();
+  while (!page.is_leaf()) page = Descend(page, find_in(page));
+  if (page.count() == 0) return;
+  const size_t at = find_in(page);
+  const int order = search.Compare(page, at, whole);
+  found_ = order == 0;
+  Choose(at + (order < 0 ? 1 : 0));
 }
 
 TreeCursor::TreeCursor(Tree& tree, uint64_t rank) : tree_(tree) {
@@ -60,27 +50,6 @@ TreePage TreeCursor::Descend(const TreePage& page, size_t at) {
   const KeyRef& child = steps_.emplace_back(tree_, page.ChildAt(at)).ref;
   RIDGE_CHECK(child.exists() || tree_.doomed());
   return Tree::PageOf(child);
-}
-
-// The first position whose key is not less than `key`.
-size_t TreeCursor::Search(const TreePage& page, std::string_view key) {
-  size_t low = page.is_leaf() ? 0 : 1;
-  for (size_t high = page.count(); low < high;) {
-    const size_t middle = (low + high) / 2;
-    const char* start = page.StartOf(middle);
-    const size_t header = TreeEntry::TakeHeader(start);
-    std::string_view present(start, header >> 2);
-    if ((header & TreeEntry::kLongKey) != 0 && key.starts_with(present)) [[unlikely]] {
-      present = tree_.Whole(page.EntryAt(middle).key, compared_);
-    }
-    const int order = CompareBytes(present, key);
-    if (order == 0) {
-      found_ = true;
-      return middle;
-    }
-    order < 0 ? low = middle + 1 : high = middle;
-  }
-  return low;
 }
 
 uint64_t TreeCursor::rank() const {

@@ -54,7 +54,6 @@ class TreeCursor {
   size_t AtIn(size_t depth) const { return depth == 0 ? root_at_ : steps_[depth - 1].at; }
   void Choose(size_t at) { (steps_.empty() ? root_at_ : steps_.back().at) = at; }
   TreePage Descend(const TreePage& page, size_t at);
-  size_t Search(const TreePage& page, std::string_view key);
 
   // Erases from here on as much as one page allows, up to `most` entries. Returns how many.
   uint64_t EraseSome(uint64_t most);
