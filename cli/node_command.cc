@@ -17,6 +17,7 @@ namespace ridge {
 namespace {
 
 constexpr Duration kRegisterEvery{200};
+constexpr int kMostStarts = 3;
 
 absl::StatusOr<std::unique_ptr<MapStore>> OpenMap(const NodeOptions& options) {
   if (options.map.url.empty()) return MakeFileMapStore(SystemFiles(), options.dir + "/map");
@@ -96,9 +97,9 @@ absl::Status RunNode(const NodeOptions& options) {
 absl::Status Run(const NodeOptions& options) {
   if (std::cmp_greater(options.nodes_on_machine(), std::thread::hardware_concurrency()))
     AvoidPreempting();
-  for (;;) {
+  for (int start = 1;; ++start) {
     absl::Status status = RunNode(options);
-    if (!DataDirectory::AsksToStartOver(status)) return status;
+    if (!DataDirectory::AsksToStartOver(status) || start == kMostStarts) return status;
     Log(Severity::kError, "{}", MessageOf(status));
   }
 }

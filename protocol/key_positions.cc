@@ -22,13 +22,10 @@ KeyPositions StreamKeys(Args args) {
       const size_t words = reader.rest().size(), first = args.size() - words;
       return words % 2 == 0 ? KeyPositions{first, first + words / 2} : KeyPositions();
     }
-    if (reader.Accept("group")) {
-      reader.Word();
-    } else if (reader.Accept("noack")) {
-      continue;
-    } else {
-      reader.Word();
-    }
+    if (reader.Accept("noack")) continue;
+    // GROUP has two values, and the others one.
+    reader.Accept("group");
+    reader.Word();
     reader.Word();
   }
   return {};

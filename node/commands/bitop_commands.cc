@@ -45,6 +45,8 @@ void CombinePage(BitOperator op, std::span<const KeyRef* const> sources, size_t 
     if (op == BitOperator::kAnd) {
       CombineBytes(out.data(), bytes, std::bit_and());
       std::ranges::fill(out.subspan(bytes.size()), '\0');
+      out = out.first(bytes.size());
+      if (out.empty()) return;
     } else if (op == BitOperator::kOr) {
       CombineBytes(out.data(), bytes, std::bit_or());
     } else {
@@ -55,11 +57,16 @@ void CombinePage(BitOperator op, std::span<const KeyRef* const> sources, size_t 
 
 // `target` is a string of at most `size` bytes, and may be among the sources. Only what differs is
 // written, so pages of zeros stay absent.
-void StoreCombined(BitOperator op, std::span<const KeyRef* const> sources, size_t size,
+void StoreCombined(BitOperator op, std::vector<const KeyRef*> sources, size_t size,
                    KeyRef& target) {
   PageBuffer before;
   PageBuffer after;
+  // A source costs nothing past its end, where it makes an AND stop at once and the others skip it.
+  std::ranges::sort(sources, {}, &KeyRef::size);
   for (size_t offset = 0; offset < size; offset += kPageBytes) {
+    if (op != BitOperator::kAnd) {
+      std::erase_if(sources, [offset](const KeyRef* source) { return source->size() <= offset; });
+    }
     const size_t bytes = std::min(kPageBytes, size - offset);
     CombinePage(op, sources, offset, {after.data(), bytes});
     CopyPadded(target, before.data(), offset, bytes);
@@ -106,7 +113,7 @@ void BitOp(Call& call) {
   } else {
     if (others.size() == sources.size()) target.Delete();
     RemoveDeadline(target);
-    StoreCombined(*op, sources, size, target);
+    StoreCombined(*op, std::move(sources), size, target);
   }
   call.reply().Integer(size);
 }

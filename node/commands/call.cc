@@ -31,6 +31,7 @@ void Call::Settle() {
   }
   if (refusal_.empty()) return;
   keys_.Undo();
+  must_retry_ = false;
   reply_.Truncate(reply_start_);
   Fail(refusal_);
 }

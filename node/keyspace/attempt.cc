@@ -43,11 +43,12 @@ void Attempt::Drop(int database, Slot slot, PageRun pages) {
     return kBytesPerPage * std::min(run.end - run.first, kMostPagesOneByOne);
   };
   // The pages of a list or a stream mostly come in order.
-  if (const PageRun last = dropped_.empty() ? PageRun() : dropped_.back().pages;
-      last.generation == pages.generation && (last.end == pages.first || last.first == pages.end)) {
+  for (; !dropped_.empty(); dropped_.pop_back()) {
+    const PageRun last = dropped_.back().pages;
+    if (last.generation != pages.generation || (last.end != pages.first && last.first != pages.end))
+      break;
     pages = {pages.generation, std::min(last.first, pages.first), std::max(last.end, pages.end)};
     other_cost_ -= cost(last);
-    dropped_.pop_back();
   }
   other_cost_ += cost(pages);
   dropped_.push_back({database, slot, pages});

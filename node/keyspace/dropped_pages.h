@@ -27,9 +27,10 @@ class DroppedPages {
   bool Has(const Record& record) const {
     if (runs_.empty() || !record.is_page()) return false;
     const std::pair page(PageName::GenerationIn(record.key()), PageName::NumberIn(record.key()));
-    auto run = runs_.upper_bound(page);
-    return run != runs_.begin() && (--run)->first.first == page.first &&
-           page.second < run->second.end;
+    const auto after = runs_.upper_bound(page);
+    if (after == runs_.begin()) return false;
+    const auto& [start, rest] = *std::prev(after);
+    return start.first == page.first && page.second < rest.end;
   }
   const Runs& runs() const { return runs_; }
 

@@ -56,6 +56,7 @@ class KeyRef {
 
   Attempt& attempt() const { return *attempt_; }
   const Value& value() const { return value_; }
+  std::string_view name() const { return key_.bytes; }
   Slot slot() const { return SlotOf(key_.bytes); }
   // Pages that the old value has and the new one has not are deleted.
   void Write(const Value& after);

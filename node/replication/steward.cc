@@ -84,7 +84,9 @@ std::optional<ShardConfig> ReviewLearners(const CopyState& state,
     const NodeId node = each.copy().node;
     if (each.in_sync()) continue;
     const bool is_unfit = each.stage() == Follower::Stage::kUnfit;
-    if ((is_unfit && !std::exchange(spares_one, false)) || NeedsRebuild(state, each)) {
+    const bool is_spared =
+        is_unfit && each.condition() == Condition::kSound && std::exchange(spares_one, false);
+    if ((is_unfit && !is_spared) || NeedsRebuild(state, each)) {
       return WithEmptyLearner(config, node);
     }
     if (each.complete_since() && may_add) return WithJoined(config, node);

@@ -62,7 +62,8 @@ bool HashFields::Erase(std::string_view field) {
 }
 
 bool HashFields::Reclaim(size_t limit) {
-  constexpr size_t kMostBytes = size_t{64} << 10;
+  constexpr size_t kMostBytes = size_t{256} << 10;
+  constexpr size_t kRootEditsPerField = 4;  // Each of them logs the key.
   const UnixMs now = tree_.key().attempt().now();
   std::vector<std::string> expired;
   size_t bytes = 0;
@@ -71,7 +72,8 @@ bool HashFields::Reclaim(size_t limit) {
     ComposedKeyReader key(item.key());
     next = static_cast<UnixMs>(key.Number());
     if (!HasPassed(next, now) || expired.size() == limit || bytes > kMostBytes) return false;
-    bytes += expired.emplace_back(key.rest()).size();
+    bytes +=
+        expired.emplace_back(key.rest()).size() + kRootEditsPerField * tree_.key().name().size();
     return true;
   });
   for (const std::string& field : expired) Erase(field);

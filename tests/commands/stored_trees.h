@@ -97,8 +97,8 @@ class TreeAudit {
   }
 
   void Visit(const TreePage& page, const std::string& least, const Bound& end) {
-    std::vector<std::string> keys;
-    for (size_t at = 0; at < page.count(); ++at) keys.push_back(TakeWhole(page.EntryAt(at).key));
+    std::vector<std::string> keys(page.count());
+    for (size_t at = 0; at < page.count(); ++at) keys[at] = TakeWhole(page.EntryAt(at).key);
     tree_.leaves += page.is_leaf();
     for (size_t at = 0; at < page.count(); ++at) {
       const std::string& key = keys[at];

@@ -85,7 +85,11 @@ TEST_CASE_METHOD(StoredHash, "a check accepts sound collections of every shape")
   commands.Run("XADD emptied MAXLEN 0 * field " + std::string(kPageBytes, 'v'));
   commands.Run("PEXPIRE k 1000");
   commands.Run("COPY k other DB 3");
-  commands.keys().Run(0, [](Attempt& attempt) { attempt.SwapDatabases(0, 5); });
+  commands.keys().Run(0, [](Attempt& attempt) {
+    DatabaseOrder order;
+    std::swap(order.numbers[0], order.numbers[5]);
+    attempt.Reorder(order);
+  });
   commands.keys().Settle();
   CHECK_THAT(FindingsAboutRows(store()), Catch::Equals(""));
 }
