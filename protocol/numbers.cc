@@ -46,6 +46,7 @@ std::optional<double> ParseDouble(std::string_view text) {
 }
 
 std::optional<double> ParseDoubleBound(std::string_view text) {
+  text = text.substr(0, text.find('\0'));
   return text.empty() ? 0 : ReadDouble(text, /*may_overflow=*/true);
 }
 

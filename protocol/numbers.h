@@ -48,7 +48,7 @@ std::optional<long double> ParseLongDouble(std::string_view text);
 // Accepts decimal forms and "inf", but no NaN, no space and nothing that overflows or rounds to
 // zero.
 std::optional<double> ParseDouble(std::string_view text);
-// Redis reads these two more loosely. Empty text is 0, and an end of a range may overflow.
+// Redis reads these two only up to a NUL. The end of a range may also be empty, or overflow.
 std::optional<double> ParseDoubleBound(std::string_view text);
 std::optional<double> ParseSortWeight(std::string_view text);
 

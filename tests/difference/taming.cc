@@ -91,6 +91,11 @@ std::vector<Words> Settling(const Command& command) {
       !IsHyperLogLogKey(command.words[1])) {
     after.push_back({"DEL", command.words[1]});
   }
+  // Valkey counts the keys that this stores with a past deadline, until something looks at them.
+  if (command.Is("MSETEX") && (command.Has("EXAT") || command.Has("PXAT"))) {
+    for (size_t at = 2; at < command.size(); at += 2)
+      after.push_back({"EXISTS", command.words[at]});
+  }
   const bool trims = command.Is({"XADD", "XTRIM"});
   // Which of two members at the same distance is kept is open.
   const bool chooses = command.IsGeoSearch() && command.Has("COUNT");

@@ -33,8 +33,11 @@ TEST_CASE("every row of the command table has the handlers that its route needs"
     const bool several_keys = spec.keys.last != spec.keys.first;
     const RouterBinding& binding = FindRouterBinding(spec.id());
     CHECK((binding.at_once != nullptr) == (spec.route == Route::kRouter && runs_bare));
-    CHECK((binding.fan_out != nullptr) ==
-          (several_keys || (spec.route == Route::kCluster && !spec.Has(kInternal))));
+    // A command on several keys that has none is refused when they lie in several shards.
+    if (!several_keys) {
+      CHECK((binding.fan_out != nullptr) ==
+            (spec.route == Route::kCluster && !spec.Has(kInternal)));
+    }
     CHECK((FindShardHandler(spec.id()) != nullptr) ==
           (spec.route == Route::kKeys || spec.name.starts_with("shard.")));
   }
