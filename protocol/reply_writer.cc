@@ -19,7 +19,9 @@ void AppendLine(Buffer& out, char kind, std::string_view text) {
 
 void ReplyWriter::Simple(std::string_view text) { AppendLine(out_, '+', text); }
 
-void ReplyWriter::Error(std::string_view text) { AppendLine(out_, '-', text); }
+void ReplyWriter::Error(std::string_view text) {
+  AppendLine(out_, '-', text.substr(0, text.find_last_not_of("\r\n") + 1));
+}
 
 void ReplyWriter::Double(double value) {
   const DoubleText text(value);

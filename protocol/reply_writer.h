@@ -16,7 +16,7 @@ class ReplyWriter {
   ReplyWriter(Buffer& out, Resp resp) : out_(out), resp_(resp) {}
 
   void Ok() { out_.Append("+OK\r\n"); }
-  // Line breaks in `text` become spaces, here and in Error.
+  // Line breaks in `text` become spaces, here and in Error, which drops those at its end.
   void Simple(std::string_view text);
   // `text` starts with its code: "ERR syntax error".
   void Error(std::string_view text);
