@@ -27,8 +27,32 @@ void GroupCommit::Tick() {
   if (!std::exchange(wrote_since_tick_, false) && ends_with_entries_ && !writing_) Write();
 }
 
+// A sync costs as much processor time as some hundred small writes. So while each turn of the loop
+// brings many more, a small frame waits for the next turn. The loop never idles meanwhile.
+bool GroupCommit::GathersMore() {
+  constexpr size_t kEnoughBytes = size_t{16} << 10;
+  constexpr size_t kLeastGrowthBytes = 1024;
+  constexpr Duration kLongest{2};
+  if (gathering_) return true;
+  size_t bytes = next_.payload.size();
+  for (const auto& shard : opened_) bytes += shard->keyspace().open_bytes();
+  const Instant now = context_.loop.clock().Now();
+  if (gathered_ == 0) gathering_since_ = now;
+  const bool grows = bytes >= std::exchange(gathered_, bytes) + kLeastGrowthBytes;
+  if (!grows || bytes >= kEnoughBytes || now - gathering_since_ >= kLongest) {
+    gathered_ = 0;
+    return false;
+  }
+  gathering_ = true;
+  context_.loop.Post([this] {
+    gathering_ = false;
+    flush_.Request();
+  });
+  return true;
+}
+
 void GroupCommit::Flush() {
-  if (writing_ || paused_) return;
+  if (writing_ || paused_ || GathersMore()) return;
   for (const auto& shard : opened_) shard->Seal();
   opened_.clear();
   if (!next_.payload.empty()) Write();

@@ -43,6 +43,7 @@ class GroupCommit {
     std::vector<std::pair<std::shared_ptr<Shard>, LogPosition>> positions;
   };
 
+  bool GathersMore();
   void Flush();
   void Write();
   void Attempt();
@@ -66,6 +67,9 @@ class GroupCommit {
   Instant tend_at_;
   Instant prepare_spare_at_;
   bool spare_failed_ = false;
+  bool gathering_ = false;  // Until the next turn.
+  size_t gathered_ = 0;
+  Instant gathering_since_;
   EndOfTurn flush_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -157,23 +158,31 @@ class RecordTable {
 
 inline constexpr size_t kPrefetchWindow = 32;
 
-// Runs a sequence of items that each look up one key, overlapping their cache misses: a window of
-// cells is prefetched, then their records, and only then are they run. `next` fills an Item, which
-// has members `table` (or null) and `key`, and returns false at the end. The tables outlive the
-// call. `look_ahead` sees each window before it runs.
+// Runs a sequence of items that each look up one key, overlapping their cache misses with the work:
+// an item's cell is prefetched a window ahead of its run, and its record half a window ahead.
+// `next` fills an Item, which has members `table` (or null) and `key`, and returns false at the
+// end. The tables outlive the call. `look_ahead` sees each window before it runs.
 template <typename Item, typename Next, typename Run, typename Look = void (*)(std::span<Item>)>
 void RunPrefetched(Next next, Run run, Look look_ahead = [](std::span<Item>) {}) {
-  std::array<Item, kPrefetchWindow> window;
-  size_t size = window.size();
-  while (size == window.size()) {
-    for (size = 0; size < window.size() && next(window[size]); ++size) {
-      if (window[size].table) window[size].table->PrefetchCell(window[size].key.hash);
+  std::array<Item, 2 * kPrefetchWindow> ring;
+  size_t filled = 0;
+  size_t fetched = 0;
+  bool more = true;
+  for (size_t at = 0;; ++at) {
+    while (more && filled < at + kPrefetchWindow) {
+      Item& item = ring[filled % ring.size()];
+      more = next(item);
+      if (more && item.table) item.table->PrefetchCell(item.key.hash);
+      filled += more ? 1 : 0;
     }
-    for (size_t at = 0; at < size; ++at) {
-      if (window[at].table) window[at].table->PrefetchRecord(window[at].key.hash);
+    if (at == filled) return;
+    for (; fetched < std::min(filled, at + kPrefetchWindow / 2); ++fetched) {
+      const Item& item = ring[fetched % ring.size()];
+      if (item.table) item.table->PrefetchRecord(item.key.hash);
     }
-    look_ahead(std::span<Item>(window.data(), size));
-    for (size_t at = 0; at < size; ++at) run(window[at]);
+    Item& item = ring[at % ring.size()];
+    if (at % kPrefetchWindow == 0) look_ahead(std::span<Item>(&item, filled - at));
+    run(item);
   }
 }
 

@@ -23,20 +23,6 @@ Primary::Primary(CopyState& state, Instant now)
   ConfigChanged(now);
 }
 
-std::optional<Obstacle> Primary::obstacle() const {
-  using Kind = Obstacle::Kind;
-  const ShardConfig& config = state_.config;
-  if (config.lost_disk != 0) return Obstacle{Kind::kLostDisk, state_.self.node};
-  for (const Follower& each : followers_) {
-    if (!each.counted() || each.report()) continue;
-    if (each.stalled() || each.stage() != Follower::Stage::kStreaming) {
-      return Obstacle{Kind::kNoAnswer, each.copy().node};
-    }
-  }
-  if (config.copies.size() < config.least_copies()) return Obstacle{Kind::kTooFew, {}};
-  return std::nullopt;
-}
-
 bool Primary::HasSoundBackup() const {
   return std::ranges::any_of(followers_, [](const Follower& each) {
     return each.in_sync() && each.condition() == replication::Condition::kSound && !each.ailing();

@@ -73,4 +73,19 @@ class Primary {
   LogPosition synced_at_tick_;
 };
 
+// Inline, since every write asks.
+inline std::optional<Obstacle> Primary::obstacle() const {
+  using Kind = Obstacle::Kind;
+  const ShardConfig& config = state_.config;
+  if (config.lost_disk != 0) return Obstacle{Kind::kLostDisk, state_.self.node};
+  for (const Follower& each : followers_) {
+    if (!each.counted() || each.report()) continue;
+    if (each.stalled() || each.stage() != Follower::Stage::kStreaming) {
+      return Obstacle{Kind::kNoAnswer, each.copy().node};
+    }
+  }
+  if (config.copies.size() < config.least_copies()) return Obstacle{Kind::kTooFew, {}};
+  return std::nullopt;
+}
+
 }  // namespace ridge
