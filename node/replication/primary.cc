@@ -24,8 +24,9 @@ Primary::Primary(CopyState& state, Instant now)
 }
 
 bool Primary::HasSoundBackup() const {
+  // One that is leaving is whole, and is usually back within a request's time.
   return std::ranges::any_of(followers_, [](const Follower& each) {
-    return each.in_sync() && each.condition() == replication::Condition::kSound && !each.ailing();
+    return each.in_sync() && each.condition() <= replication::Condition::kLeaving && !each.ailing();
   });
 }
 
