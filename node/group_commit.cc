@@ -27,22 +27,12 @@ void GroupCommit::Tick() {
   if (!std::exchange(wrote_since_tick_, false) && ends_with_entries_ && !writing_) Write();
 }
 
-// A sync costs as much processor time as some hundred small writes. So while each turn of the loop
-// brings many more, a small frame waits for the next turn. The loop never idles meanwhile.
+// The task that it posts makes the next turn come, so the loop never idles while a frame waits.
 bool GroupCommit::GathersMore() {
-  constexpr size_t kEnoughBytes = size_t{16} << 10;
-  constexpr size_t kLeastGrowthBytes = 1024;
-  constexpr Duration kLongest{2};
   if (gathering_) return true;
   size_t bytes = next_.payload.size();
   for (const auto& shard : opened_) bytes += shard->keyspace().open_bytes();
-  const Instant now = context_.loop.clock().Now();
-  if (gathered_ == 0) gathering_since_ = now;
-  const bool grows = bytes >= std::exchange(gathered_, bytes) + kLeastGrowthBytes;
-  if (!grows || bytes >= kEnoughBytes || now - gathering_since_ >= kLongest) {
-    gathered_ = 0;
-    return false;
-  }
+  if (!gathered_.Waits(bytes, context_.loop.clock().Now())) return false;
   gathering_ = true;
   context_.loop.Post([this] {
     gathering_ = false;

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "node/frame_gathering.h"
 #include "node/log/log_writer.h"
 #include "node/shard.h"
 #include "node/worker_context.h"
@@ -68,8 +69,7 @@ class GroupCommit {
   Instant prepare_spare_at_;
   bool spare_failed_ = false;
   bool gathering_ = false;  // Until the next turn.
-  size_t gathered_ = 0;
-  Instant gathering_since_;
+  FrameGathering gathered_;
   EndOfTurn flush_;
 };
 

@@ -61,5 +61,23 @@ TEST_CASE("a miss after a flush or an expiry waits for that to commit") {
   CHECK(reader.Receive() == SimClient::kNil);
 }
 
+TEST_CASE("a write that waits for a larger frame is synced on an idle loop with no timer's help") {
+  SimCluster cluster({.segment_bytes = 1 << 20,
+                      .log_budget_bytes = 8 << 20,
+                      .max_dirty_bytes = 1 << 20,
+                      .usual_delay = Duration(0),
+                      .chops = false});
+  Must(cluster.Start());
+  SimClient writer(cluster);
+  writer.Call("SET key first");
+  cluster.scheduler().RunFor(kAWhile);
+  for (const size_t bytes : {1, 1500, 1500, 9000, 20'000}) {
+    CAPTURE(bytes);
+    const Instant sent = cluster.scheduler().Now();
+    CHECK(writer.Call("SET key " + std::string(bytes, 'v')) == "OK");
+    CHECK((cluster.scheduler().Now() - sent).count() == 0);
+  }
+}
+
 }  // namespace
 }  // namespace ridge
