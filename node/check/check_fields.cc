@@ -6,18 +6,18 @@
 
 namespace ridge {
 
-void FieldDeadlineCheck::Add(const TreeEntry& entry) {
-  // The entry of a long key holds more of its field than this.
-  constexpr size_t kComparedBytes = 100;
+void FieldDeadlineCheck::Add(const TreeEntry& entry, HashRest hash) {
   ComposedKeyReader key(entry.key.bytes);
+  const auto hash_with_field = [&](UnixMs deadline) {
+    return Hash(BytesOf(deadline), hash(entry.key, entry.key.bytes.size() - key.rest().size()));
+  };
   if (entry.key.bytes.starts_with(HashFields::kByDeadline)) {
     const auto deadline = static_cast<UnixMs>(key.Number());
     ++dated_;
     earliest_ = Earlier(earliest_, deadline);
-    balance_ += Hash(key.rest().substr(0, kComparedBytes), deadline);
+    balance_ += hash_with_field(deadline);
   } else if (entry.key.bytes.starts_with(HashFields::kDeadlineOfField)) {
-    const auto deadline = Decoder(entry.value.bytes).Fixed<UnixMs>();
-    balance_ -= Hash(key.rest().substr(0, kComparedBytes), deadline);
+    balance_ -= hash_with_field(Decoder(entry.value.bytes).Fixed<UnixMs>());
   }
 }
 

@@ -1,22 +1,23 @@
 #pragma once
 
-#include "node/keyspace/tree_page.h"
-#include "node/keyspace/value.h"
+#include "node/check/index_check.h"
 
 namespace ridge {
 
 // Compares the two indexes of a hash's field deadlines with each other, with its FieldDeadlines,
 // and with the deadline of its record.
-class FieldDeadlineCheck {
+class FieldDeadlineCheck final : public IndexCheck {
  public:
-  // Takes each entry of the hash's leaves.
-  void Add(const TreeEntry& entry);
-  bool Agree(const Value& hash) const;
+  void Add(const TreeEntry& entry, HashRest hash) override;
+  std::string Fault(const Value& hash) const override {
+    return Agree(hash) ? "" : "is at odds with its fields' deadlines";
+  }
 
  private:
+  bool Agree(const Value& hash) const;
+
   uint64_t dated_ = 0;
   UnixMs earliest_ = kNoDeadline;
-  // Hashes of one index's entries are added, and those of the other's subtracted.
   uint64_t balance_ = 0;
 };
 

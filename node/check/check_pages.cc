@@ -2,15 +2,39 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <memory>
 #include <optional>
 #include <utility>
 
 #include "base/hash.h"
 #include "node/check/check_fields.h"
+#include "node/check/check_scores.h"
+#include "node/check/check_stream.h"
 #include "node/store/rows.h"
 
 namespace ridge {
 namespace {
+
+// Gives the Hash of its pieces, joined.
+class PiecewiseHash {
+ public:
+  PiecewiseHash() { XXH3_64bits_reset(&state_); }
+
+  void Add(std::string_view piece) { XXH3_64bits_update(&state_, piece.data(), piece.size()); }
+  uint64_t Result() const { return XXH3_64bits_digest(&state_); }
+
+ private:
+  XXH3_state_t state_{};
+};
+
+// Null for a type whose tree is its only index.
+std::unique_ptr<IndexCheck> IndexCheckFor(ValueType type) {
+  if (type == ValueType::kHash) return std::make_unique<FieldDeadlineCheck>();
+  if (type == ValueType::kSortedSet) return std::make_unique<ScoreCheck>();
+  if (type == ValueType::kStream) return std::make_unique<StreamCheck>();
+  return nullptr;
+}
 
 // The functions that return bool give false after a fault or a failed read.
 class PageWalk {
@@ -21,7 +45,7 @@ class PageWalk {
   absl::StatusOr<std::string> Run() {
     value_.type == ValueType::kLongString ? CheckString() : CheckTree();
     RIDGE_RETURN_IF_ERROR(status_);
-    return fault_;
+    return fault_.empty() && indexes_ ? indexes_->Fault(value_) : fault_;
   }
 
  private:
@@ -76,18 +100,19 @@ class PageWalk {
            Expect(blob_bytes_ == paging_.blob_bytes, "has {} bytes in blobs, but counts {}",
                   blob_bytes_, paging_.blob_bytes) &&
            Expect(unreached_ == 0, "has pages that nothing leads to: {}", unreached_) &&
-           Expect(balance_ == 0, "uses a page twice") &&
-           (value_.type != ValueType::kHash ||
-            Expect(fields_.Agree(value_), "is at odds with its fields' deadlines"));
+           Expect(balance_ == 0, "uses a page twice");
   }
 
   bool CheckEntries(const TreePage& page) {
+    const auto hash = [this](const EntryPart& part, size_t skipped) {
+      return HashRest(part, skipped);
+    };
     for (size_t at = 0; at < page.count(); ++at) {
       const TreeEntry entry = page.EntryAt(at);
       if (!CheckBlob(entry.key) || !CheckBlob(entry.value)) return false;
       if ((page.is_leaf() || at > 0) && !CheckOrder(entry.key, !page.is_leaf())) return false;
       if (!page.is_leaf() && !CheckChild(page, at)) return false;
-      if (page.is_leaf() && value_.type == ValueType::kHash) fields_.Add(entry);
+      if (page.is_leaf() && indexes_) indexes_->Add(entry, hash);
     }
     return true;
   }
@@ -143,6 +168,20 @@ class PageWalk {
     }
   }
 
+  // The same bytes have the same hash, whether they are in a blob or not.
+  uint64_t HashRest(const EntryPart& part, size_t skipped) {
+    const auto rest = [&skipped](std::string_view bytes) {
+      return bytes.substr(std::min(std::exchange(skipped, 0), bytes.size()));
+    };
+    if (!part.is_long()) return Hash(rest(part.bytes));
+    PiecewiseHash hash;
+    std::string bytes;
+    for (uint64_t at = 0; at < PagesFor(part.blob.size); ++at) {
+      if (Read(part.blob.first_page + at, ValueType::kString, bytes)) hash.Add(rest(bytes));
+    }
+    return hash.Result();
+  }
+
   // It stops at as many pages as there are, so that shared ones cannot make the walk endless.
   bool Reach(uint64_t number, ValueType type, std::string& bytes) {
     balance_ -= Hash(BytesOf(number), 0);
@@ -182,7 +221,7 @@ class PageWalk {
   uint64_t balance_ = 0;
   uint64_t blob_bytes_ = 0;
   std::optional<KeptKey> last_;
-  FieldDeadlineCheck fields_;
+  const std::unique_ptr<IndexCheck> indexes_ = IndexCheckFor(value_.type);
 };
 
 }  // namespace

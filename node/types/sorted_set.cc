@@ -34,6 +34,10 @@ ComposedKey SortedSet::ScoreKey(double score, std::string_view member) {
   return ComposedKey(kByScore, Ordered(score), member);
 }
 
+std::string_view SortedSet::ScoreValue(double score) {
+  return score == 0 && std::signbit(score) ? "-" : "";
+}
+
 std::optional<double> SortedSet::ScoreOf(std::string_view member) {
   const std::optional<TreeItem> item = tree_.Find(NameKey(member));
   return item ? std::optional(ScoreIn(*item)) : std::nullopt;
@@ -82,7 +86,7 @@ void SortedSet::Update(std::string_view member,
   const double score = *wanted;
   old ? cursor.SetValue(BytesOf(score)) : cursor.Insert(name, BytesOf(score));
   if (old) tree_.Erase(ScoreKey(*old, member));
-  tree_.Put(ScoreKey(score, member), score == 0 && std::signbit(score) ? "-" : "");
+  tree_.Put(ScoreKey(score, member), ScoreValue(score));
 }
 
 bool SortedSet::Erase(std::string_view member) {

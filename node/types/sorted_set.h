@@ -22,6 +22,7 @@ class SortedSet {
 
   static ComposedKey NameKey(std::string_view member);
   static ComposedKey ScoreKey(double score, std::string_view member);
+  static std::string_view ScoreValue(double score);
 
   Tree& tree() { return tree_; }
   uint64_t size() const { return tree_.size() / 2; }

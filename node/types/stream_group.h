@@ -35,6 +35,11 @@ struct StreamDelivery {
 // Whatever visits does not write, and stops by returning false.
 class StreamGroup {
  public:
+  struct Stored {
+    uint64_t number = 0;
+    StreamPosition position;
+  };
+
   static std::optional<StreamGroup> Find(StreamTree& stream, std::string_view name);
   // Makes the stream too, if it is missing. False if the name is taken.
   static bool Create(StreamTree& stream, std::string_view name, const StreamPosition& position);
@@ -71,11 +76,6 @@ class StreamGroup {
   bool ErasePending(StreamId id);
 
  private:
-  struct Stored {
-    uint64_t number = 0;
-    StreamPosition position;
-  };
-
   StreamGroup(StreamTree& stream, std::string_view name, const TreeItem& item)
       : stream_(stream), name_(name), stored_(Decoder(item.value()).Fixed<Stored>()) {}
 

@@ -7,14 +7,11 @@
 #include "node/types/tree_cursor.h"
 
 namespace ridge {
-namespace {
 
 StreamId StreamIdEnding(std::string_view key) {
   Decoder in(key.substr(key.size() - std::min(key.size(), sizeof(StreamId))));
   return {be64toh(in.Fixed<uint64_t>()), be64toh(in.Fixed<uint64_t>())};
 }
-
-}  // namespace
 
 StreamId StreamTree::EdgeId(Order order) {
   if (state_.length == 0) return kZeroStreamId;

@@ -24,6 +24,9 @@ class StreamFields {
   uint64_t size_;
 };
 
+// The ID that ends a key of a stream's tree.
+StreamId StreamIdEnding(std::string_view key);
+
 // A stream's tree has its consumer groups (see StreamGroup) and then its entries, which are so
 // added at its right edge. Groups and consumers have numbers, which keep pending keys short.
 //
@@ -38,6 +41,8 @@ class StreamFields {
 class StreamTree {
  public:
   static constexpr ValueType kType = ValueType::kStream;
+  static constexpr char kConsumers = 'c', kGroups = 'g', kNames = 'n', kOwned = 'o', kPending = 'p',
+                        kEntries = 'x';
 
   // What an append changes is together, and so is logged as one short stretch.
   struct State {
@@ -75,9 +80,6 @@ class StreamTree {
 
  private:
   friend class StreamGroup;
-
-  static constexpr char kConsumers = 'c', kGroups = 'g', kNames = 'n', kOwned = 'o', kPending = 'p',
-                        kEntries = 'x';
 
   // The keys from `first` to `last`, which end with an ID.
   void ForEachBetween(std::string_view first, std::string_view last, Order order, Visit visit);
