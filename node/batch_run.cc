@@ -140,9 +140,14 @@ Detour BatchRun::RunOrFail(const Request& request, Args args, Detour detour) {
     detour = Detour::kRefuse;
   }
   if (detour != Detour::kRefuse || request.shard == nullptr) return detour;
+  return RefuseOrFail(request, request.growth());
+}
+
+// For a request that its shard does not take now.
+Detour BatchRun::RefuseOrFail(const Request& request, size_t growth) {
   const std::optional<std::string> error =
-      context_.intake.ErrorFor(*request.shard, writes, request.growth());
-  return error ? Fail(request, *error) : detour;
+      context_.intake.ErrorFor(*request.shard, request.spec->Has(kWrite), growth);
+  return error ? Fail(request, *error) : Detour::kRefuse;
 }
 
 // A request in doubt always has, since the router confirms nothing past it.
@@ -172,13 +177,12 @@ Detour BatchRun::Execute(const Request& request, Args args) {
   }
   // A small command may store a large result.
   if (const size_t growth = attempt.effect_bytes();
-      growth > Intake::kSmallBytes && request.growth() > 0 && !attempt.doomed()) [[unlikely]] {
-    if (const auto error = context_.intake.ErrorFor(shard, /*writes=*/true, growth)) {
-      answers.Truncate(start);
-      attempt.Undo();
-      reply_memory_.TakeDetour();
-      return Fail(request, *error);
-    }
+      growth > Intake::kSmallBytes && request.growth() > 0 && !attempt.doomed() &&
+      !context_.intake.Takes(shard, growth)) [[unlikely]] {
+    answers.Truncate(start);
+    attempt.Undo();
+    reply_memory_.TakeDetour();
+    return RefuseOrFail(request, growth);
   }
 
   Keyspace& keyspace = shard.keyspace();

@@ -94,6 +94,7 @@ class BatchRun {
   }
   Detour DetourFor(const Request& request) const;
   Detour RunOrFail(const Request& request, Args args, Detour detour);
+  Detour RefuseOrFail(const Request& request, size_t growth);
   bool HasRoomForReply(const Request& request) const;
   Detour Execute(const Request& request, Args args);
   void Finish(const Request& request, size_t start, bool waits);

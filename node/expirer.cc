@@ -16,9 +16,11 @@ constexpr Duration kReloadAfter{10'000};
 }  // namespace
 
 void Expirer::ShardsChanged() {
-  absl::erase_if(next_load_, [this](const auto& each) {
+  const auto gone = [this](const auto& each) {
     return std::ranges::count(shards_, each.first, &Shard::copy) == 0;
-  });
+  };
+  absl::erase_if(next_load_, gone);
+  absl::erase_if(fields_wait_until_, gone);
 }
 
 void Expirer::Tick() {
@@ -66,7 +68,8 @@ bool Expirer::ReclaimSome(Shard& shard) {
 
 // Of the hash that is due next, if there is one. Returns as how many keys that counts.
 size_t Expirer::ReclaimFields(Shard& shard, int database, UnixMs now) {
-  if (loading_fields_.contains(shard.copy())) return 0;
+  Instant& waits_until = fields_wait_until_[shard.copy()];
+  if (context_.loop.clock().Now() < waits_until) return 0;
   Attempt attempt;
   attempt.Begin(shard.keyspace(), database, now);
   attempt.MarkRetry();
@@ -79,9 +82,10 @@ size_t Expirer::ReclaimFields(Shard& shard, int database, UnixMs now) {
     intake_.Took(bytes);
     return 1 + bytes / kBytesPerField;
   }
-  loading_fields_.insert(shard.copy());
+  waits_until = Instant::max();
   LoadPinned(context_, cache_, shard, attempt.Undo(), [this, &shard](const absl::Status& status) {
-    loading_fields_.erase(shard.copy());
+    fields_wait_until_[shard.copy()] =
+        status.ok() ? Instant() : context_.loop.clock().Now() + kReloadAfter;
     intake_.Refresh();
     // At once, while all that it has opened is pinned.
     if (status.ok() && ReclaimSome(shard) && !reclaiming_) ReclaimCached();

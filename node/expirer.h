@@ -1,7 +1,6 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
 
 #include <vector>
 
@@ -39,7 +38,7 @@ class Expirer {
   CacheKeeper& cache_;
   const Shards& shards_;
   absl::flat_hash_map<CopyId, Instant> next_load_;
-  absl::flat_hash_set<CopyId> loading_fields_;
+  absl::flat_hash_map<CopyId, Instant> fields_wait_until_;  // For a load, or after a failed one.
   size_t next_to_reclaim_ = 0;
   size_t next_to_load_ = 0;
   bool reclaiming_ = false;

@@ -14,7 +14,7 @@ std::string ReplyTooLarge(size_t bytes, size_t limit) {
 }  // namespace
 
 void Call::Run() {
-  const ShardHandler handler = FindShardHandler(spec_.id());
+  const ShardHandler handler = ShardBindings()[spec_.id()].handler;
   handler != nullptr ? handler(*this) : Fail("ERR the command does not run on a shard");
   if (keys_.doomed() || !refusal_.empty() || reply_bytes() > limits_.router.small) [[unlikely]] {
     Settle();
@@ -36,8 +36,8 @@ void Call::Settle() {
   Fail(refusal_);
 }
 
-uint64_t Call::Random(uint64_t bound) {  // Scaled, so that a pick stays near the pages that were
-                                         // loaded for it while `bound` drifts.
+// Scaled, so that a pick stays near the pages that were loaded for it while `bound` drifts.
+uint64_t Call::Random(uint64_t bound) {
   return static_cast<__uint128_t>(Hash(BytesOf(++draws_), seed_)) * bound >> 64;
 }
 

@@ -121,6 +121,5 @@ struct ShardBinding {
 
 // By CommandId. The handler is null for a command that does not run on a shard.
 std::span<const ShardBinding> ShardBindings();
-ShardHandler FindShardHandler(CommandId id);
 
 }  // namespace ridge

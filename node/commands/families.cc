@@ -36,8 +36,4 @@ std::span<const ShardBinding> ShardBindings() {
   return bindings;
 }
 
-ShardHandler FindShardHandler(CommandId id) {
-  return id < ShardBindings().size() ? ShardBindings()[id].handler : nullptr;
-}
-
 }  // namespace ridge

@@ -8,13 +8,13 @@ namespace {
 TEST_CASE("every command that is routed by its keys has a shard handler") {
   for (const CommandSpec& spec : CommandTable()) {
     CAPTURE(spec.name);
-    if (spec.route == Route::kKeys) CHECK(FindShardHandler(spec.id()) != nullptr);
-    if (spec.route == Route::kRouter) CHECK(FindShardHandler(spec.id()) == nullptr);
+    if (spec.route == Route::kKeys) CHECK(ShardBindings()[spec.id()].handler != nullptr);
+    if (spec.route == Route::kRouter) CHECK(ShardBindings()[spec.id()].handler == nullptr);
   }
 }
 
 TEST_CASE("an id beyond the table has no handler") {
-  CHECK(FindShardHandler(CommandTable().size()) == nullptr);
+  CHECK(ShardBindings().size() == CommandTable().size());
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ Answer TestStore::RunWords(const std::vector<std::string>& words) {
   Buffer out;
   ReplyWriter reply(out, resp_);
   if (const CommandSpec* spec = ResolveCommand(args, reply)) {
-    RIDGE_CHECK(FindShardHandler(spec->id()) != nullptr);
+    RIDGE_CHECK(ShardBindings()[spec->id()].handler != nullptr);
     ++calls_;
     for (bool again = true; again;) {
       logged_bytes_ += keys_.Run(now_, [&](Attempt& attempt) {

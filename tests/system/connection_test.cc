@@ -38,7 +38,7 @@ TEST_CASE("every row of the command table has the handlers that its route needs"
       CHECK((binding.fan_out != nullptr) ==
             (spec.route == Route::kCluster && !spec.Has(kInternal)));
     }
-    CHECK((FindShardHandler(spec.id()) != nullptr) ==
+    CHECK((ShardBindings()[spec.id()].handler != nullptr) ==
           (spec.route == Route::kKeys || spec.name.starts_with("shard.")));
   }
 }
