@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <vector>
@@ -41,7 +42,7 @@ struct BatchContext {
   // Scratch, to spare each batch the allocations.
   Attempt attempt;
   LookAhead look_ahead;
-  std::vector<std::string_view> words;
+  std::array<std::vector<std::string_view>, 2> words;  // Of every other window of requests.
   Buffer answers;
 };
 

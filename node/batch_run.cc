@@ -32,13 +32,13 @@ void BatchRun::Resume(ColdLoad& loaded) {
 // `places` is null on the first pass, when the requests' own order gives them.
 bool BatchRun::RunAll(std::string_view requests, const std::vector<Place>* places) {
   const std::span<const CommandSpec> table = CommandTable();
-  std::vector<std::string_view>& words = context_.words;
   Decoder in(requests);
   Place next;
-  size_t decoded_ahead = 0;
   const auto decode = [&](Request& request) {
     if (in.empty()) return false;
-    if (decoded_ahead++ == 0) words.clear();
+    std::vector<std::string_view>& words = context_.words[next.position / kPrefetchWindow % 2];
+    if (next.position % kPrefetchWindow == 0) words.clear();
+    request.all_words = &words;
     const std::string_view rest = in.rest();
     request.first_word = words.size();
     request.spec = ReadRequest(in, table, request.header, words);
@@ -62,11 +62,9 @@ bool BatchRun::RunAll(std::string_view requests, const std::vector<Place>* place
   max_kept_bytes_ = context_.worker.transit_share();
   ++context_.run;
   reply_memory_.BeginPass(link_, /*first=*/places == nullptr);
-  const auto run = [&](const Request& request) {
-    --decoded_ahead;
-    Run(request);
-  };
-  RunPrefetched<Request>(decode, run, [this](std::span<Request> window) { FindWays(window); });
+  RunPrefetched<Request>(
+      decode, [this](const Request& request) { Run(request); },
+      [this](std::span<Request> window) { FindWays(window); });
   reply_memory_.EndPass(held_answers_.size());
   detours_.clear();
   if (!refusals_.empty()) context_.answers.Append(std::exchange(refusals_, {}).view());
@@ -80,7 +78,7 @@ void BatchRun::FindWays(std::span<Request> window) {
   for (Request& request : window) {
     const Seeks& seeks = bindings[request.header.command].seeks;
     if (seeks.member_at == 0 || request.table == nullptr) continue;
-    request.ways = context_.look_ahead.Add(seeks, ArgsOf(request), *request.table, request.key,
+    request.ways = context_.look_ahead.Add(seeks, request.args(), *request.table, request.key,
                                            request.header.slot);
   }
   context_.look_ahead.Run();
@@ -94,7 +92,7 @@ void BatchRun::Run(const Request& request) {
     reply_memory_.BeginRun();
     ++context_.run;
   }
-  const Args args = ArgsOf(request);
+  const Args args = request.args();
   reply_memory_.BeginRequest(request.header);
   Detour detour = DetourFor(request);
   KeptReplies::Past past{.never_ran = true};
@@ -175,10 +173,10 @@ Detour BatchRun::Execute(const Request& request, Args args) {
     shard.NoteEffects();
     return Detour::kPostpone;
   }
-  // A small command may store a large result.
-  if (const size_t growth = attempt.effect_bytes();
-      growth > Intake::kSmallBytes && request.growth() > 0 && !attempt.doomed() &&
-      !context_.intake.Takes(shard, growth)) [[unlikely]] {
+  // A small command may store a large result, or move a large value. Deleting takes no room.
+  if (const size_t growth = request.growth() > 0 ? attempt.effect_bytes() : attempt.added_bytes();
+      growth > Intake::kSmallBytes && !attempt.doomed() && !context_.intake.Takes(shard, growth))
+      [[unlikely]] {
     answers.Truncate(start);
     attempt.Undo();
     reply_memory_.TakeDetour();

@@ -55,6 +55,7 @@ class BatchRun {
     RequestHeader header;
     const CommandSpec* spec;
     std::string_view encoded;
+    const std::vector<std::string_view>* all_words;
     size_t first_word, words;
     BatchContext::Copy* copy;
     Shard* shard;
@@ -62,6 +63,7 @@ class BatchRun {
     const RecordTable* table;
     std::span<const TreeWay> ways;
 
+    Args args() const { return {all_words->data() + first_word, words}; }
     // Taking a large write in can outlast a lease, and would again at each retry. It needs none: a
     // kept write is answered only once it commits.
     bool needs_lease() const {
@@ -77,9 +79,6 @@ class BatchRun {
   };
 
   bool RunAll(std::string_view requests, const std::vector<Place>* places);
-  Args ArgsOf(const Request& request) const {
-    return {context_.words.data() + request.first_word, request.words};
-  }
   void FindWays(std::span<Request> window);
   void Run(const Request& request);
   void Report(uint32_t position);

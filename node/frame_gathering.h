@@ -14,6 +14,8 @@ class FrameGathering {
  public:
   static constexpr size_t kEnoughBytes = size_t{16} << 10;
   static constexpr size_t kLeastGrowthBytes = 1024;
+  // What an answer that waits for the frame counts as, since many writes change nothing.
+  static constexpr size_t kBytesPerAnswer = 16;
   static constexpr Duration kLongest{2};
 
   // Asked once a turn, with the frame's size. After a false, the next call is about a new frame.

@@ -1,5 +1,7 @@
 #include "node/group_commit.h"
 
+#include <algorithm>
+
 #include "base/logging.h"
 
 namespace ridge {
@@ -31,7 +33,10 @@ void GroupCommit::Tick() {
 bool GroupCommit::GathersMore() {
   if (gathering_) return true;
   size_t bytes = next_.payload.size();
-  for (const auto& shard : opened_) bytes += shard->keyspace().open_bytes();
+  for (const auto& shard : opened_) {
+    bytes += std::max(shard->keyspace().open_bytes(),
+                      shard->held_answers() * FrameGathering::kBytesPerAnswer);
+  }
   if (!gathered_.Waits(bytes, context_.loop.clock().Now())) return false;
   gathering_ = true;
   context_.loop.Post([this] {

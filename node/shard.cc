@@ -76,6 +76,7 @@ bool Shard::HasStandIn() const {
 
 void Shard::Seal() {
   told_opened_ = false;
+  held_answers_ = 0;
   if (keyspace_.open_bytes() > 0) replica_.primary()->Propose(keyspace_.clock(), keyspace_.Seal());
 }
 

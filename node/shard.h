@@ -93,9 +93,12 @@ class Shard final : public std::enable_shared_from_this<Shard>, private ReplicaA
   // Has the host wake `waiter` once the newest entry commits.
   void Await(uint64_t waiter) {
     const std::pair wait(keyspace_.newest(), waiter);
+    ++held_answers_;
     if (waits_.empty() || waits_.back() != wait) waits_.push_back(wait);
     NoteEffects();
   }
+  // How often Await has been called since the last Seal.
+  size_t held_answers() const { return held_answers_; }
   // Called after an attempt that may have had effects.
   void NoteEffects() {
     if (keyspace_.open_bytes() > 0 && !std::exchange(told_opened_, true)) host_->Opened(*this);
@@ -135,6 +138,7 @@ class Shard final : public std::enable_shared_from_this<Shard>, private ReplicaA
   ApplyQueue unapplied_;
   ShardHost* host_ = nullptr;
   std::deque<std::pair<LogIndex, uint64_t>> waits_;
+  size_t held_answers_ = 0;
   bool told_opened_ = false;
 };
 

@@ -61,14 +61,9 @@ std::optional<uint64_t> ParseCursor(std::string_view text) {
   return error == std::errc() && end == text.end() ? std::optional(cursor) : std::nullopt;
 }
 
-DoubleText::DoubleText(double value) {
+void DoubleText::Format(double value) {
   char* const start = text_.data();
   char* const limit = start + text_.size();
-  constexpr double kLargestWhole = 0x1p62;
-  if (value != 0 && std::abs(value) <= kLargestWhole && value == std::trunc(value)) {
-    size_ = std::to_chars(start, limit, static_cast<int64_t>(value)).ptr - start;
-    return;
-  }
   size_ = std::to_chars(start, limit, value, std::chars_format::scientific).ptr - start;
   const size_t mark = view().find('e');
   if (mark == std::string_view::npos) return;

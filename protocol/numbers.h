@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -57,12 +59,22 @@ std::optional<uint64_t> ParseCursor(std::string_view text);
 // The shortest text that reads back as the same double, laid out as Redis does.
 class DoubleText {
  public:
-  explicit DoubleText(double value);
+  explicit DoubleText(double value) {
+    constexpr double kLargestWhole = 0x1p62;
+    const int64_t whole = std::abs(value) <= kLargestWhole ? static_cast<int64_t>(value) : 0;
+    if (whole != 0 && static_cast<double>(whole) == value) {
+      size_ = std::to_chars(text_.data(), text_.data() + text_.size(), whole).ptr - text_.data();
+    } else {
+      Format(value);
+    }
+  }
   std::string_view view() const { return {text_.data(), size_}; }
 
  private:
+  [[gnu::noinline]] void Format(double value);
+
   std::array<char, 32> text_;
-  size_t size_;
+  size_t size_ = 0;
 };
 
 // A finite value with up to 17 decimals, and no exponent or trailing zero.

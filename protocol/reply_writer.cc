@@ -23,9 +23,12 @@ void ReplyWriter::Error(std::string_view text) {
   AppendLine(out_, '-', text.substr(0, text.find_last_not_of("\r\n") + 1));
 }
 
-void ReplyWriter::Double(double value) {
+[[gnu::flatten]] void ReplyWriter::Double(double value) {
   const DoubleText text(value);
-  resp_ == Resp::kV3 ? AppendLine(out_, ',', text.view()) : Bulk(text.view());
+  if (resp_ == Resp::kV2) return Bulk(text.view());
+  char* at = out_.Reserve(1 + text.view().size() + 2);
+  *at = ',';
+  out_.Commit(CopyBytes(CopyBytes(at + 1, text.view()), "\r\n"));
 }
 
 void ReplyWriter::LongDouble(long double value) {

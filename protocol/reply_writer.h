@@ -63,6 +63,12 @@ class ReplyWriter {
 
   static char* PutLine(char* at, char kind, int64_t number) {
     *at = kind;
+    if (static_cast<uint64_t>(number) < 100) [[likely]] {
+      at[1] = static_cast<char>('0' + number / 10);
+      at += number < 10 ? 1 : 2;
+      *at = static_cast<char>('0' + number % 10);
+      return CopyBytes(at + 1, "\r\n");
+    }
     return CopyBytes(std::to_chars(at + 1, at + kLineBytes - 2, number).ptr, "\r\n");
   }
   void Header(char kind, size_t size) {

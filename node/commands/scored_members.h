@@ -14,7 +14,8 @@ struct ScoredMember {
 };
 
 // One element of an array that began with Pairs, or else with Array. Returns whether it fits.
-inline bool ReplyWithScored(Call& call, std::string_view member, double score, bool with_score) {
+[[gnu::flatten]] inline bool ReplyWithScored(Call& call, std::string_view member, double score,
+                                             bool with_score) {
   if (with_score) call.reply().Pair();
   call.reply().Bulk(member);
   if (with_score) call.reply().Double(score);

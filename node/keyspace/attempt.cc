@@ -27,7 +27,7 @@ void Attempt::Begin(Keyspace& keyspace, int database, UnixMs wall_time, const Ha
   effects_start_ = keyspace.open_effects_.size();
   generation_at_begin_ = keyspace.last_generation_;
   undo_.Clear();
-  other_cost_ = 0;
+  other_cost_ = added_bytes_ = 0;
   if (std::exchange(is_retry_, false)) {
     needs_.opened.clear();
     needs_.found_bytes = 0;
@@ -115,7 +115,7 @@ ColdNeeds Attempt::Undo() {
   }
   keyspace_->open_effects_.Truncate(effects_start_);
   undo_.Clear();
-  other_cost_ = 0;
+  other_cost_ = added_bytes_ = 0;
   dropped_.clear();
   if (!cold_pages_.empty()) cold_pages_.clear();
   doomed_ = false;

@@ -40,6 +40,8 @@ class Attempt {
     return effect_bytes();
   }
   size_t effect_bytes() const { return keyspace_->open_effects_.size() - effects_start_; }
+  // Of the keys and pages that it has made.
+  size_t added_bytes() const { return added_bytes_; }
   // Takes back every effect, and says what was cold. It may then go on, and be kept.
   ColdNeeds Undo();
   // The reply must wait until the keyspace's newest entry commits.
@@ -122,6 +124,7 @@ class Attempt {
   Buffer undo_;  // For each write or edit: its inverse, or else the type and bytes it replaced.
   // Stands for the memory that it takes besides: records made or dirtied, and pages to be deleted.
   size_t other_cost_ = 0;
+  size_t added_bytes_ = 0;
   uint64_t inserts_ = 0;
   uint64_t generation_at_begin_ = 0;
   bool doomed_ = false;

@@ -46,6 +46,7 @@ void KeyRef::Replace(const Value& after) {
   AppendEffect(attempt.keyspace_->open_effects_,
                {kind, database_number_, key_.bytes, before, after});
   if (cell_ == nullptr) ++attempt.inserts_;
+  if (!before.exists) attempt.added_bytes_ += after.bytes.size();
   value_ = database_->Write(key_, cell_, before, after, attempt.open_index())->value();
   attempt.must_wait_ = true;
 }

@@ -14,6 +14,7 @@ struct TreeWay {
 
   std::array<char, kKeyBytes> key_bytes;
   size_t key_size = 0;
+  size_t levels = 0;                          // Of the tree, or 0 if it did not reach a leaf.
   std::array<uint16_t, kLevels> positions{};  // By level: the last entry not above the key, or 0.
 };
 

@@ -22,13 +22,7 @@ class Tree::Walk {
   // `ranks` are within `page`, and not empty. Returns whether to go on.
   bool Through(const TreePage& page, Ranks ranks) {
     const bool rising = order_ == Order::kRising;
-    if (page.is_leaf()) {
-      for (uint64_t done = 0; done < ranks.size(); ++done) {
-        const size_t at = rising ? ranks.first + done : ranks.end - 1 - done;
-        if (!visit_({tree_, page.EntryAt(at)}) || !Passed(1)) return false;
-      }
-      return true;
-    }
+    if (page.is_leaf()) return ThroughLeaf(page, ranks);
     for (auto [at, start] = page.ChildWith(rising ? ranks.first : ranks.end - 1);;) {
       const uint64_t end = start + page.TotalAt(at);
       const Ranks part{std::max(ranks.first, start) - start, std::min(ranks.end, end) - start};
@@ -40,6 +34,14 @@ class Tree::Walk {
   }
 
  private:
+  [[gnu::flatten]] bool ThroughLeaf(const TreePage page, Ranks ranks) {
+    for (uint64_t done = 0; done < ranks.size(); ++done) {
+      const size_t at = order_ == Order::kRising ? ranks.first + done : ranks.end - 1 - done;
+      if (!visit_({tree_, page, at}) || !Passed(1)) return false;
+    }
+    return true;
+  }
+
   bool Passed(uint64_t entries) {
     constexpr int64_t kGrowth = 8;
     ahead_ += tree_.doomed() ? -static_cast<int64_t>(entries) : kGrowth;

@@ -26,7 +26,7 @@ enum class Order : uint8_t { kRising, kFalling };
 // the tree gives out another; if it is cold, the key is cut short and the value empty.
 class TreeItem {
  public:
-  TreeItem(Tree& tree, const TreeEntry& entry) : tree_(tree), entry_(entry) {}
+  TreeItem(Tree& tree, const TreePage& page, size_t at) : tree_(tree), entry_(page.EntryAt(at)) {}
 
   std::string_view key() const;
   std::string_view value() const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/logging.h"
 #include "base/prefetch.h"
@@ -12,15 +13,13 @@ namespace ridge {
 TreeCursor::TreeCursor(Tree& tree, std::string_view key) : tree_(tree) {
   const auto whole = [this](const EntryPart& part) { return tree_.Whole(part, compared_); };
   const PageSearch search(key);
-  const TreeWay* way = tree.key_.attempt().WayTo(key);
-  const auto find_in = [&](const TreePage& page) -> size_t {
-    const size_t level = page.level();
-    if (way != nullptr && level < TreeWay::kLevels &&
-        search.IsAt(page, way->positions[level], whole)) {
-      return way->positions[level];
-    }
+  if (const TreeWay* way = tree.key_.attempt().WayTo(key)) {
+    if (Follow(*way, search)) return;
+    steps_.clear();
+  }
+  const auto find_in = [&](const TreePage& page) {
     // A search would otherwise wait for one line after another.
-    if (level == 0 && !steps_.empty()) PrefetchAll(page.body());
+    if (page.is_leaf() && !steps_.empty()) PrefetchAll(page.body());
     return search.Find(page, whole);
   };
   TreePage page = tree.root();
@@ -30,6 +29,27 @@ TreeCursor::TreeCursor(Tree& tree, std::string_view key) : tree_(tree) {
   const int order = search.Compare(page, at, whole);
   found_ = order == 0;
   Choose(at + (order < 0 ? 1 : 0));
+}
+
+// Any way down leads to a leaf of the tree, and that is the right one if it has the key, or keys on
+// both sides of it. Returns whether it is.
+bool TreeCursor::Follow(const TreeWay& way, const PageSearch& search) {
+  const auto whole = [this](const EntryPart& part) { return tree_.Whole(part, compared_); };
+  TreePage page = tree_.root();
+  if (way.levels > TreeWay::kLevels || std::cmp_not_equal(way.levels, page.level() + 1))
+    return false;
+  size_t at = 0;
+  for (;; page = Descend(page, at)) {
+    at = way.positions[page.level()];
+    if (at >= page.count()) return false;
+    if (page.is_leaf()) break;
+  }
+  const int order = search.Compare(page, at, whole);
+  const bool between =
+      order < 0 && at + 1 < page.count() && search.Compare(page, at + 1, whole) > 0;
+  found_ = order == 0;
+  Choose(at + (between ? 1 : 0));
+  return found_ || between;
 }
 
 TreeCursor::TreeCursor(Tree& tree, uint64_t rank) : tree_(tree) {

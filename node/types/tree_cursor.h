@@ -6,6 +6,8 @@
 
 namespace ridge {
 
+class PageSearch;
+
 // A place in a tree, with the way down to it: for reading an entry and then writing there. Any
 // write to the tree, through it or not, is the end of its use.
 class TreeCursor {
@@ -21,7 +23,7 @@ class TreeCursor {
   bool found() const { return found_; }
   uint64_t rank() const;
   // It is found.
-  TreeItem item() const { return {tree_, PageAt(leaf()).EntryAt(AtIn(leaf()))}; }
+  TreeItem item() const { return {tree_, PageAt(leaf()), AtIn(leaf())}; }
 
   // Adds an entry here, before any that is found.
   void Insert(std::string_view key, std::string_view value);
@@ -54,6 +56,7 @@ class TreeCursor {
   size_t AtIn(size_t depth) const { return depth == 0 ? root_at_ : steps_[depth - 1].at; }
   void Choose(size_t at) { (steps_.empty() ? root_at_ : steps_.back().at) = at; }
   TreePage Descend(const TreePage& page, size_t at);
+  bool Follow(const TreeWay& way, const PageSearch& search);
 
   // Erases from here on as much as one page allows, up to `most` entries. Returns how many.
   uint64_t EraseSome(uint64_t most);

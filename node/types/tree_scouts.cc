@@ -14,8 +14,9 @@ void TreeScouts::Add(const RecordTable& table, Slot slot, const TreePage& root,
   key = key.substr(0, TreeWay::kKeyBytes);
   CopyBytes(way.key_bytes.data(), key);
   way.key_size = key.size();
-  scouts_.push_back(
-      {&table, slot, root.head().paging.generation, &way, PageSearch(way.key()), root});
+  way.levels = 0;
+  scouts_.push_back({&table, slot, root.head().paging.generation, root.level(), &way,
+                     PageSearch(way.key()), root});
 }
 
 void TreeScouts::Run() {
@@ -47,7 +48,10 @@ void TreeScouts::Descend() {
   std::erase_if(going_, [](Scout* scout) {
     const size_t level = scout->page.level();
     if (level < TreeWay::kLevels) scout->way->positions[level] = scout->range.first;
-    if (level == 0) return true;
+    if (level == 0) {
+      scout->way->levels = scout->root_level + 1;
+      return true;
+    }
     const PageName name(scout->slot, scout->generation, scout->page.ChildAt(scout->range.first));
     scout->child_hash = HashedKey(name.view()).hash;
     scout->table->PrefetchCell(scout->child_hash);

@@ -32,6 +32,7 @@ class TreeScouts {
     const RecordTable* table;
     Slot slot;
     uint64_t generation;
+    int root_level;
     TreeWay* way;
     PageSearch search;
     TreePage page;

@@ -41,13 +41,6 @@ class PageSearch {
     range.size -= half;
   }
 
-  // Whether `at` is what Find would give.
-  template <typename Whole>
-  bool IsAt(const TreePage& page, size_t at, Whole whole) const {
-    return at < page.count() && (at == 0 || Reaches(page, at, whole)) &&
-           (at + 1 == page.count() || !Reaches(page, at + 1, whole));
-  }
-
   template <typename Whole>
   size_t Find(const TreePage& page, Whole whole) const {
     Range range{0, page.count()};
