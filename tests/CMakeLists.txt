@@ -29,7 +29,9 @@ function(ridge_tests name)
   add_executable(${name}_test ${sources})
   target_link_libraries(${name}_test PRIVATE test_main ${ARGN})
   ridge_unite_folders(${name}_test)
-  catch_discover_tests(${name}_test TEST_PREFIX "${name}: " PROPERTIES TIMEOUT 600)
+  # Each case is an entry of its own. Catch2 v2 cannot skip one, so the case prints the word.
+  catch_discover_tests(${name}_test TEST_PREFIX "${name}: "
+                       PROPERTIES TIMEOUT 600 SKIP_REGULAR_EXPRESSION "SKIPPED:")
 endfunction()
 
 ridge_tests(base ridge_base)

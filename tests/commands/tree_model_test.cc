@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "node/keyspace/tree_way.h"
 #include "node/types/tree_cursor.h"
 #include "tests/commands/tree_rig.h"
 
@@ -17,6 +18,25 @@ namespace {
 
 // Does to a tree what has been done to the model, and returns whether they agree.
 using Operation = std::function<bool(Tree&)>;
+
+size_t LevelsOf(Tree& tree) {
+  return tree.is_one_page() ? 1 : TreePage(tree.key().value().bytes).level() + 1;
+}
+
+// One that a search for `key` follows, once it has positions.
+TreeWay WayFor(Tree& tree, std::string_view key) {
+  TreeWay way{};
+  way.key_size = key.copy(way.key_bytes.data(), TreeWay::kKeyBytes);
+  way.levels = LevelsOf(tree);
+  return way;
+}
+
+bool RunAlong(const TreeWay& way, Tree& tree, const Operation& operation) {
+  tree.key().attempt().set_ways({&way, 1});
+  const bool agrees = operation(tree);
+  tree.key().attempt().set_ways({});
+  return agrees;
+}
 
 class Model {
  public:
@@ -93,7 +113,9 @@ class Model {
 class KeyedModel final : public Model {
  public:
   KeyedModel(unsigned seed, bool with_blobs, size_t prefix_bytes)
-      : Model(seed, with_blobs), prefix_bytes_(prefix_bytes) {}
+      : Model(seed, with_blobs),
+        prefix_bytes_(prefix_bytes),
+        way_random_(seed + Catch::rngSeed()) {}
 
   Contents contents() const override { return {map_.begin(), map_.end()}; }
   size_t size() const override { return map_.size(); }
@@ -103,7 +125,8 @@ class KeyedModel final : public Model {
   Operation Change() override { return Put(At(Below(size()))->first); }
   Operation Remove() override {
     const std::string key = LikelyKey();
-    return [key, erased = map_.erase(key) > 0](Tree& tree) { return tree.Erase(key) == erased; };
+    const bool erased = map_.erase(key) > 0;
+    return Misled(key, [=](Tree& tree) { return tree.Erase(key) == erased; });
   }
   Operation Remove(Ranks ranks) override {
     map_.erase(At(ranks.first), At(ranks.end));
@@ -113,10 +136,10 @@ class KeyedModel final : public Model {
     const std::string key = LikelyKey();
     const uint64_t rank = std::distance(map_.begin(), map_.lower_bound(key));
     const auto value = map_.contains(key) ? std::optional(map_[key]) : std::nullopt;
-    return [=](Tree& tree) {
+    return Misled(key, [=](Tree& tree) {
       const std::optional<TreeItem> item = tree.Find(key);
       return (item ? value && item->HasValue(*value) : !value) && tree.RankOf(key) == rank;
-    };
+    });
   }
 
  private:
@@ -137,11 +160,24 @@ class KeyedModel final : public Model {
   Operation Put(const std::string& key) {
     const std::string value = SomeValue(400);
     const bool added = map_.insert_or_assign(key, value).second;
-    return [=](Tree& tree) { return tree.Put(key, value) == added; };
+    return Misled(key, [=](Tree& tree) { return tree.Put(key, value) == added; });
+  }
+
+  // Half of the operations get an arbitrary way, which is the same in each of their attempts.
+  Operation Misled(const std::string& key, const Operation& operation) {
+    if (way_random_() % 2 == 0) return operation;
+    decltype(TreeWay::positions) positions;
+    for (uint16_t& each : positions) each = way_random_() % (way_random_() % 8 == 0 ? 300 : 4);
+    return [=](Tree& tree) {
+      TreeWay way = WayFor(tree, key);
+      way.positions = positions;
+      return RunAlong(way, tree, operation);
+    };
   }
 
   const size_t prefix_bytes_;
   Map map_;
+  std::minstd_rand way_random_;
 };
 
 class PositionalModel final : public Model {
@@ -264,6 +300,39 @@ TEST_CASE("a small tree that is nearly always cold acts as its model") {
   GrowAndShrink(keyed, 20, 1);
   PositionalModel positional(seed, /*with_blobs=*/true);
   GrowAndShrink(positional, 20, 1);
+}
+
+TEST_CASE("no way through a tree misleads a search") {
+  constexpr size_t kKeys = 40, kPositions = 10;
+  // The odd ones are in the tree, so others lie before, between and after its leaves.
+  const auto key_of = [](size_t number) {
+    return std::string(480, 'p') + std::to_string(100 + number);
+  };
+  TreeRig rig;
+  rig.Run([&](Tree& tree) {
+    for (size_t at = 0; at < kKeys; ++at) tree.Put(key_of(2 * at + 1), std::string(100, 'v'));
+  });
+  REQUIRE(rig.Ask([](Tree& tree) { return LevelsOf(tree); }) == 3);
+  for (size_t number = 0; number <= 2 * kKeys; ++number) {
+    const std::string key = key_of(number);
+    const Operation search = [&](Tree& tree) {
+      const TreeCursor cursor(tree, key);
+      return cursor.found() == (number % 2 == 1) && cursor.rank() == number / 2;
+    };
+    const size_t misled = rig.Ask([&](Tree& tree) {
+      TreeWay way = WayFor(tree, key);
+      size_t count = 0;
+      for (size_t digits = 0; digits < kPositions * kPositions * kPositions; ++digits) {
+        way.positions[0] = digits % kPositions;
+        way.positions[1] = digits / kPositions % kPositions;
+        way.positions[2] = digits / kPositions / kPositions;
+        if (!RunAlong(way, tree, search)) ++count;
+      }
+      return count;
+    });
+    CAPTURE(number);
+    REQUIRE(misled == 0);
+  }
 }
 
 TEST_CASE("undoing restores every page of a tree") {

@@ -1,6 +1,7 @@
 #include <catch2/catch.hpp>
 
 #include "node/cutter.h"
+#include "node/intake.h"
 #include "tests/support/sim_client.h"
 #include "tests/support/status_checks.h"
 
@@ -89,6 +90,74 @@ TEST_CASE_METHOD(Stored,
   cluster.CrashAll(Loss::kDropUnsynced);
   Must(cluster.Start());
   CHECK(Call("MGET " + first + " " + second) == "2 (nil)");
+}
+
+// A lone node whose disk is below its reserve. Each key but "small" holds more than a small write.
+struct BelowReserve {
+  static constexpr int kElements = 1500;
+
+  BelowReserve() {
+    Must(cluster.Start());
+    REQUIRE(Call("MSET small 1 {a}string " + text) == "OK");
+    std::string push = "RPUSH {a}list", add = "ZADD {a}zset";
+    for (int number = 0; number < kElements; ++number) {
+      const std::string element = std::to_string(number) + std::string(900, 'e');
+      push.append(" ").append(element);
+      add.append(" 0 ").append(element);
+    }
+    for (const std::string& fill : {push, add}) REQUIRE(Call(fill) == std::to_string(kElements));
+    cluster.scheduler().RunFor(kLongEnoughToCut);
+    cluster.disk(0).LeaveFree(2 << 20);
+    cluster.scheduler().RunFor(kLongEnoughToCut);
+    REQUIRE_THAT(Call("INCR small"), StartsWith("-NOSPACE"));
+  }
+
+  std::string Call(const std::string& command) { return SimClient(cluster).Call(command); }
+  std::vector<std::string> Values() {
+    return SimClient(cluster).CallAll({"GET {a}string", "LRANGE {a}list 0 -1",
+                                       "ZRANGE {a}zset 0 -1", "DBSIZE", "SELECT 1", "DBSIZE"});
+  }
+
+  const std::string text = std::string(Intake::kSmallBytes + 1000, 't');
+  SimCluster cluster{{.plan = {1, 1, 1},
+                      .workers = 1,
+                      .segment_bytes = 256 * kBlockBytes,
+                      .log_budget_bytes = 1 << 30,
+                      .chops = false}};
+};
+
+TEST_CASE_METHOD(BelowReserve, "a disk's reserve is not for moving large values") {
+  const std::vector<std::string> before = Values();
+  std::vector<std::string> moves;
+  for (const std::string name : {"string", "list", "zset"}) {
+    moves.push_back("MOVE {a}" + name + " 1");
+    moves.push_back(std::string("RENAME {a}").append(name).append(" {b}").append(name));
+  }
+  for (const std::string& move : moves) {
+    CAPTURE(move);
+    CHECK_THAT(Call(move), StartsWith("-NOSPACE") && Contains("not applied"));
+  }
+  CHECK((Values() == before));
+
+  cluster.disk(0).LeaveFree(uint64_t{1} << 40);
+  cluster.CrashAll(Loss::kNone);
+  Must(cluster.Start());
+  CHECK((Values() == before));
+  CHECK(Call("MOVE {a}string 1") == "1");
+  CHECK(Call("RENAME {a}list {b}list") == "OK");
+}
+
+TEST_CASE_METHOD(BelowReserve, "a disk's reserve serves commands that store little or delete") {
+  CHECK(Call("RENAME {a}list {a}queue") == "OK");
+  CHECK(Call("RENAME {a}zset {a}ranking") == "OK");
+  CHECK(Call("MOVE small 1") == "1");
+  CHECK(Call("LTRIM {a}queue 0 9") == "OK");
+  CHECK(Call("ZREMRANGEBYRANK {a}ranking 10 -1") == std::to_string(kElements - 10));
+  CHECK(Call("DEL {a}string") == "1");
+  CHECK(SimClient(cluster).CallAll(
+            {"LLEN {a}queue", "ZCARD {a}ranking", "DBSIZE", "SELECT 1", "GET small"}) ==
+        std::vector<std::string>{"10", "10", "2", "OK", "1"});
+  CHECK_THAT(Call("INCR small"), StartsWith("-NOSPACE"));
 }
 
 TEST_CASE("a node that fills its disk can store what it took, and still takes deletions") {

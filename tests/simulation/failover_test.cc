@@ -1,8 +1,11 @@
 // What operators see and decide. The faults that Ridge rides out by itself are in tests/chaos/.
 
 #include <catch2/catch.hpp>
+#include <map>
+#include <vector>
 
 #include "node/data_directory.h"
+#include "node/neighbourhood.h"
 #include "tests/support/sim_client.h"
 #include "tests/support/status_checks.h"
 
@@ -117,6 +120,39 @@ TEST_CASE("two nodes that stay away are replaced, whichever copies they held") {
   Must(store.cluster.Start());
   store.Wait(1);
   CHECK(Must(store.cluster.disk(1).List("/data/shards")).empty());
+}
+
+TEST_CASE("a worker returns primaries to a restarted node one at a time") {
+  SimCluster cluster(
+      {.plan = {.expect = 3, .copies = 3, .shards = 24}, .workers = 1, .lightweight = true});
+  Must(cluster.Start());
+  cluster.AwaitPrimariesHome();
+  cluster.Crash(0, Loss::kNone);
+  cluster.scheduler().RunFor(std::chrono::seconds(5));
+
+  std::map<NodeId, std::vector<Instant>> returns_by_giver;
+  cluster.maps().Observe([&](const ShardMap& before, const ShardMap& after) {
+    for (size_t at = 0; at < after.shards.size(); ++at) {
+      const NodeId giver = before.shards[at].primary();
+      if (after.shards[at].primary() != giver)
+        returns_by_giver[giver].push_back(cluster.scheduler().Now());
+    }
+  });
+  Must(cluster.StartNode(0));
+  cluster.AwaitPrimariesHome();
+  cluster.maps().Observe(nullptr);
+
+  size_t returned = 0;
+  for (const auto& [giver, times] : returns_by_giver) {
+    returned += times.size();
+    for (size_t at = 1; at < times.size(); ++at) {
+      // The way to the map store takes longer for some than for others.
+      const Duration gap = std::chrono::duration_cast<Duration>(times[at] - times[at - 1]);
+      CHECK(gap.count() >= Neighbourhood::kHandoverEvery.count() * 3 / 4);
+      CHECK(gap.count() <= Neighbourhood::kHandoverEvery.count() * 3);
+    }
+  }
+  CHECK(returned == 8);
 }
 
 TEST_CASE_METHOD(Counted, "an idle shard gets past a worker that hangs in a node that answers") {

@@ -1,9 +1,11 @@
 #include <uv.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 
 #include "cli/machine_memory.h"
+#include "cli/options.h"
 #include "tests/system/deployment.h"
 
 namespace ridge {
@@ -15,6 +17,15 @@ constexpr bool kResidentSizeIsRidges = false;
 #else
 constexpr bool kResidentSizeIsRidges = true;
 #endif
+
+template <typename Options>
+size_t ParsedMemory(Words words) {
+  words.insert(words.begin(), "ridge");
+  std::vector<char*> argv;
+  for (std::string& word : words) argv.push_back(word.data());
+  const Invocation parsed = ParseCommandLine(static_cast<int>(argv.size()), argv.data());
+  return std::get<Options>(parsed).front.memory_bytes;
+}
 
 size_t PeakResidentMib(pid_t pid) {
   std::ifstream status(fmt::format("/proc/{}/status", pid));
@@ -67,6 +78,22 @@ TEST_CASE("the memory flag takes sizes as people write them, and refuses others"
     CHECK(refused.Wait() == 2);
     CHECK_THAT(refused.output(), Contains("--memory"));
   }
+}
+
+TEST_CASE(
+    "by default a process takes half the memory, and nodes on one machine share four fifths") {
+  const auto at_least_64_mib = [](size_t bytes) { return std::max(bytes, size_t{64} << 20); };
+  const size_t half = at_least_64_mib(UsableMemoryBytes() / 2);
+  const size_t shared = UsableMemoryBytes() / 5 * 4;
+  const auto of_member = [](const char* map, const char* nodes) {
+    return ParsedMemory<NodeOptions>(
+        {"node", "--map", map, "--name", "n", "--peer-port", "0", "--expect", nodes});
+  };
+  CHECK(ParsedMemory<NodeOptions>({"node"}) == half);
+  CHECK(ParsedMemory<ProxyOptions>({"proxy", "--map", "file:///map"}) == half);
+  CHECK(of_member("etcd://127.0.0.1:1/ridge", "4") == half);
+  CHECK(of_member("file:///map", "4") == at_least_64_mib(shared / 4));
+  CHECK(ParsedMemory<LocalOptions>({"local", "--nodes", "3"}) == at_least_64_mib(shared / 3));
 }
 
 TEST_CASE("the usable memory is the lowest limit of a cgroup and those above it") {
