@@ -1,9 +1,11 @@
 """The node, cluster, proxy and large suites. A case is one row: a name and a `Load`."""
 
 from dataclasses import replace
+from functools import partial
 
 import sides
 from load import COUNTER, INCR_COUNTER, NUMBER, VALUE, Load
+from round_trip import round_trip
 from throughput import ThroughputSuite
 
 _LONG_KEY = f"{{com.example}}:url:https://www.example.com/articles/{NUMBER}/comments?page=1:views"
@@ -67,7 +69,9 @@ PROXY = ThroughputSuite(
 
 LARGE = ThroughputSuite(
     "256 MiB of long, random strings on one node, against Valkey with `appendfsync always`. Four "
-    "clients use no pipelines. The servers are pinned to one core and the load to another.",
+    "clients use no pipelines. The servers are pinned to one core and the load to another. The "
+    "string of 512 MiB is stored and read back once, which counts as one request; Ridge's default "
+    "memory takes it on a machine of 9 GiB or more.",
     pinned=True,
     ridge=sides.ridge_node,
     peers=[sides.valkey],
@@ -78,4 +82,5 @@ LARGE = ThroughputSuite(
         "GET 16 MiB": replace(_SET_16_MIB, command=_GET.command, fill=_SET.command),
         "APPEND 100 B to 16 MiB": replace(_SET_16_MIB, command=f"APPEND {COUNTER} {'x' * 100}",
                                           fill=_SET.command),
+        "SET and GET 512 MiB, once": partial(round_trip, 512),
     })
