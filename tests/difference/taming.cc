@@ -61,6 +61,11 @@ bool IsIndefinite(const Command& command) {
   // Valkey takes only the low 32 bits of this index, and these keys for the word that they spell.
   if (command.Is("LSET")) return command.Integer(2) && !command.Within(2, INT32_MIN, INT32_MAX);
   if (command.Is({"HGETEX", "HSETEX"}) && command.WordIs(1, "FIELDS")) return true;
+  // Valkey doubles this count, which then overflows and may come out right.
+  if (command.Is("HSETEX") &&
+      command.Within(command.Find("FIELDS") + 1, -kLargest, -kLargest / 2)) {
+    return true;
+  }
   if (command.Is("SORT")) return command.Has("STORE") && SortOrder(command).may_tie;
   // The judge copies a generated ID to the peer only from this place.
   if (command.Is("XADD")) return command.Find("*") > 2;
