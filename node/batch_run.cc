@@ -175,7 +175,7 @@ Detour BatchRun::Execute(const Request& request, Args args) {
   }
   // A small command may store a large result, or move a large value. Deleting takes no room.
   if (const size_t growth = request.growth() > 0 ? attempt.effect_bytes() : attempt.added_bytes();
-      growth > Intake::kSmallBytes && !attempt.doomed() && !context_.intake.Takes(shard, growth))
+      growth > Intake::kSmallBytes && !attempt.doomed() && !context_.intake.HasDiskFor(growth))
       [[unlikely]] {
     answers.Truncate(start);
     attempt.Undo();

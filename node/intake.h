@@ -25,9 +25,10 @@ class Intake {
 
   // `shard` is serving. `growth` is the size of a command that may add data, and otherwise 0.
   bool Takes(const Shard& shard, size_t growth) const {
-    return room_ > 0 && takes_any_ && growth <= max_growth_ && shard.trouble().ok() &&
+    return room_ > 0 && takes_any_ && HasDiskFor(growth) && shard.trouble().ok() &&
            shard.CanCommit();
   }
+  bool HasDiskFor(size_t growth) const { return growth <= max_growth_; }
   // What a read of serving `shard` waits for will commit, even the deletion of an expired key.
   bool Commits(const Shard& shard) const { return disk_ != DiskRoom::kNone && shard.CanCommit(); }
   // The reply to a command that `shard` cannot take and that is not worth waiting with.
